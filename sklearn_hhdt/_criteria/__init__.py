@@ -1,0 +1,5 @@
+"""Split criteria as values: names, parsing, opcodes, SymPy and a plain NumPy score."""
+
+from .criterion import Criterion
+
+__all__ = ["Criterion"]

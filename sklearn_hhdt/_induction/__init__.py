@@ -1,0 +1,5 @@
+"""Arrays and a design to a tree: every Numba kernel, and the Python that steers them.
+
+Kernels allocate nothing and trust their input. One that runs out of room says so, and `engine`
+gives it more.
+"""

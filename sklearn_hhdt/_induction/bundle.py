@@ -1,0 +1,124 @@
+"""Named groups of arrays that kernels receive as a single pointer.
+
+Numba passes a named tuple as seven words for each array, at every call. With the sixty arrays of
+a split search, that takes minutes to compile. A bundle reads the same in a kernel, but only Python
+can make one, and it must stay alive while the kernel runs.
+"""
+
+import dataclasses
+import functools
+import hashlib
+from typing import Any, Self, dataclass_transform
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, lower_getattr_generic, models, register_model, unbox
+from numba.np.arrayobj import populate_array
+
+# The header of a bundle gives each field three words: its address or value, and its shape.
+_WORDS_PER_FIELD = 3
+_WORD = ir.IntType(64)
+
+
+@dataclass_transform(frozen_default=True)
+class Bundle:
+    """Base class. Fields are contiguous arrays of one or two axes, records, flags or bundles.
+
+    A flag may be None, which Numba knows when it compiles.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True, eq=False)(cls)
+
+    def __post_init__(self) -> None:
+        words: list[int] = []
+        kinds: list[Any] = []
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                assert value.flags.c_contiguous
+                words += value.ctypes.data, value.shape[0], value.shape[-1]
+                kinds.append((value.dtype, value.ndim))
+            elif isinstance(value, Bundle):
+                words += vars(value)["_address"], 0, 0
+                kinds.append(vars(value)["_numba_type_"])
+            elif isinstance(value, np.void):  # a record, the only one in its array
+                words += np.asarray(value.base).ctypes.data, 0, 0
+                kinds.append((value.dtype, 0))
+            else:
+                words += bool(value), 0, 0
+                kinds.append(types.none if value is None else types.boolean)
+        header = np.array(words, np.int64)
+        kind = _bundle_type(type(self).__name__, tuple(vars(self)), tuple(kinds))
+        vars(self).update(_header=header, _address=header.ctypes.data, _numba_type_=kind)
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+
+    def __reduce__(self) -> Any:
+        """Addresses mean nothing in a copy, so rebuild it from the fields."""
+        return type(self), tuple(v for name, v in vars(self).items() if not name.startswith("_"))
+
+
+class _BundleType(types.Type):
+    def __init__(self, title: str, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        super().__init__(f"{title}_{hashlib.sha256(repr(fields).encode()).hexdigest()[:12]}")
+
+
+@functools.cache
+def _bundle_type(title: str, names: tuple[str, ...], kinds: tuple[Any, ...]) -> _BundleType:
+    return _BundleType(title, dict(zip(names, map(_field_type, kinds), strict=True)))
+
+
+def _field_type(kind: Any) -> Any:
+    if not isinstance(kind, tuple):
+        return kind
+    element, n_axes = numba.from_dtype(kind[0]), kind[1]
+    return types.Array(element, n_axes, "C") if n_axes else element
+
+
+register_model(_BundleType)(models.OpaqueModel)
+
+
+@unbox(_BundleType)
+def _unbox(kind: _BundleType, bundle: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(bundle, "_address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _BundleType
+
+    def generic_resolve(self, kind: _BundleType, name: str) -> Any:
+        return kind.fields.get(name)
+
+
+@lower_getattr_generic(_BundleType)
+def _read_field(context: Any, builder: Any, kind: _BundleType, pointer: Any, name: str) -> Any:
+    field, start = kind.fields[name], _WORDS_PER_FIELD * list(kind.fields).index(name)
+
+    def word(index: int, as_type: Any = _WORD) -> Any:
+        address = cgutils.pointer_add(builder, pointer, 8 * (start + index), as_type.as_pointer())
+        value = builder.load(address)
+        # Headers never change, which lets LLVM move these loads out of loops.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    if field == types.none:
+        return context.get_dummy_value()
+    if field == types.boolean:
+        return builder.icmp_unsigned("!=", word(0), _WORD(0))
+    if not isinstance(field, types.Array):
+        return word(0, context.get_value_type(field))
+    array = context.make_array(field)(context, builder)
+    shape = [word(1 + axis) for axis in range(field.ndim)]
+    size = _WORD(context.get_abi_sizeof(context.get_data_type(field.dtype)))
+    strides = [size] if field.ndim == 1 else [builder.mul(size, shape[1]), size]
+    populate_array(array, word(0, array.data.type), shape, strides, size, meminfo=None)
+    return array._getvalue()

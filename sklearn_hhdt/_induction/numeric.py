@@ -1,0 +1,245 @@
+"""The cuts of a numeric feature. A cut's position is that of the last entry before it.
+
+There are three scans, which find the same cuts. Two are shortcuts for rows of weight 1.
+"""
+
+import numpy as np
+
+from .arithmetic import EPSILON
+from .bundle import Bundle
+from .contest import Contest, enter_pair, settle, start_tables
+from .data import Table, rank_of, row_of
+from .design import Extras
+from .jit import helper, inlined
+from .machine import Machine
+from .records import Record
+from .sorted_rows import NodeRows, value_of
+from .tables import MAX_CUTS, MAX_TABLES, Tables
+
+_MIN_RUN = 48
+
+
+class Sweep(Bundle):
+    left: np.ndarray  # by local class
+    xlog2x: np.ndarray  # of 0, 1, 2, ...
+    steps: np.ndarray  # class after class: how Σ n log n changes as each row moves left
+    penalties: np.ndarray  # by position: Σ r log r
+    starts: np.ndarray  # by class: its first step
+    cursors: np.ndarray
+
+
+@inlined
+def scan_feature(
+    feature: int,
+    entries: np.ndarray,
+    missing: np.ndarray,
+    table: Table,
+    node: NodeRows,
+    fills: np.ndarray,
+    sweep: Sweep,
+    contest: Contest,
+    machine: Machine | None,
+) -> None:
+    """Enter the cuts between ``entries``; ``missing`` are the node's other entries."""
+    standing = contest.standing
+    if len(missing) or not standing.has_node_totals:
+        settle(contest, machine)
+        use_totals(missing, table.y, node, contest.tables, standing, contest.rules)
+    if machine is None:  # noqa: SIM102 (Numba prunes only a bare test of None)
+        if contest.rules.is_c45 and standing.is_unit:
+            if len(missing) or not standing.has_gain_steps:
+                _tabulate_gain(sweep, node.labels.local, contest.tables)
+                standing.has_gain_steps = len(missing) == 0
+            _scan_gain(entries, table.y, sweep, contest.candidates[feature], standing)
+            return
+    if standing.has_node_totals and standing.n_patterns:
+        _scan_patterns(contest.extras, feature, entries, table, fills, contest, machine)
+    else:
+        _scan_weights(feature, entries, table, node, fills, sweep.left, contest, machine)
+
+
+@helper
+def use_totals(
+    missing: np.ndarray,
+    y: np.ndarray,
+    node: NodeRows,
+    tables: Tables,
+    standing: Record,
+    rules: Record,
+) -> None:
+    """Start a batch of tables over the node's rows, less some entries."""
+    for label in range(tables.shape.n_present):
+        tables.totals[label] = node.labels.totals[label]
+    for entry in missing:
+        tables.totals[node.labels.local[y[row_of(entry)]]] -= node.labels.weight_of[row_of(entry)]
+    start_tables(tables, standing, rules, 2)
+    standing.has_node_totals = len(missing) == 0
+    tables.shape.is_tabulated = standing.has_node_totals and standing.is_tabulated
+
+
+@inlined
+def _first_position(standing: Record) -> int:
+    """Where the first admissible cut is, among rows of weight 1."""
+    return int(standing.min_side - EPSILON)
+
+
+@helper
+def _tabulate_gain(sweep: Sweep, local: np.ndarray, tables: Tables) -> None:
+    phi, offset = sweep.xlog2x, 0
+    for label in range(len(local)):
+        sweep.starts[label] = offset
+        total = int(tables.totals[local[label]]) if local[label] >= 0 else 0
+        for n in range(total):
+            rest = np.uint64(total - n - 1)
+            sweep.steps[np.uint64(offset + n)] = (
+                phi[n + 1] - phi[n] + phi[rest] - phi[np.uint64(total - n)]
+            )
+        offset += total
+    for position in range(offset):
+        sweep.penalties[position] = phi[position + 1] + phi[np.uint64(offset - position - 1)]
+
+
+@helper
+def _scan_gain(
+    entries: np.ndarray, y: np.ndarray, sweep: Sweep, candidate: Record, standing: Record
+) -> None:
+    """C4.5's best cut, by updating N times the gain as each row moves to the left."""
+    first, n_known = _first_position(standing), len(entries)
+    if 2 * (first + 1) > n_known:
+        return
+    cursors, steps = sweep.cursors, sweep.steps
+    for label in range(len(cursors)):
+        cursors[label] = sweep.starts[label]
+    cells = sweep.xlog2x[n_known]
+    for entry in entries[:first]:
+        cells += steps[cursors[y[row_of(entry)]]]
+        cursors[y[row_of(entry)]] += 1
+    divisor = n_known / standing.scale
+    bar = tolerance = EPSILON * divisor
+    best, n_cuts = -1, 0
+    window, penalties = entries[first : n_known - first], sweep.penalties[first:]
+    for index in range(len(window) - 1):
+        label = y[row_of(window[index])]
+        cursor = cursors[label]
+        cursors[label] = cursor + 1
+        cells += steps[cursor]
+        is_cut = rank_of(window[index]) != rank_of(window[index + 1])
+        n_cuts += is_cut
+        if (cells - penalties[index] > bar) & is_cut:
+            best, bar = first + index, cells - penalties[index] + tolerance
+    if best >= 0:
+        candidate.merit, candidate.position = (bar - tolerance) / divisor, best
+        candidate.n_cuts, candidate.left, candidate.known = n_cuts, best + 1, n_known
+
+
+@helper
+def _scan_patterns(
+    extras: Extras,
+    feature: int,
+    entries: np.ndarray,
+    table: Table,
+    fills: np.ndarray,
+    contest: Contest,
+    machine: Machine | None,
+) -> None:
+    """Enter each table once. A repeat can only win by its margin, and then shares the slot."""
+    if extras is None:
+        return
+    standing, shape, y = contest.standing, contest.tables.shape, table.y
+    strides, seen, batch = contest.patterns.strides, contest.patterns.seen, contest.patterns.batch
+    keeps_repeats = False
+    if machine is not None:
+        keeps_repeats = machine.uses_margin
+    position = _first_position(standing)
+    end = len(entries) - position - 1
+    pattern = np.uint64(0)
+    for entry in entries[:position]:
+        pattern += strides[y[row_of(entry)]]
+    while position < end:
+        if min(MAX_TABLES - shape.n_tables, MAX_CUTS - standing.n_cuts) < _MIN_RUN:
+            settle(contest, machine)
+        n_tables, n_cuts, first_slot = shape.n_tables, standing.n_cuts, standing.first_slot
+        stop = min(end, position + min(MAX_TABLES - n_tables, MAX_CUTS - n_cuts))
+        window, cut = entries[position : stop + 1], (feature << 32) | position
+        # Free of branches: everything is written, and kept by moving the counts on.
+        for index in range(len(window) - 1):
+            pattern += strides[y[row_of(window[index])]]
+            is_cut = rank_of(window[index]) != rank_of(window[index + 1])
+            slot = np.int64(seen[pattern])
+            is_new = is_cut & (slot == 0)
+            batch[np.uint64(n_tables)] = np.int32(pattern)
+            n_tables += is_new
+            slot += is_new * (first_slot + n_tables)
+            seen[pattern] = slot
+            contest.cuts[np.uint64(n_cuts)] = cut + index
+            if machine is not None:
+                contest.slots[np.uint64(n_cuts)] = slot - 1
+            n_cuts += is_new | (is_cut & keeps_repeats)
+        if keeps_repeats:
+            start = standing.n_cuts
+            cuts, margins = contest.cuts[start:n_cuts], contest.margins[start:n_cuts]
+            _measure_margins(feature, entries, table, fills, cuts, margins)
+        shape.n_tables, standing.n_cuts, position = n_tables, n_cuts, stop
+
+
+@helper
+def _scan_weights(
+    feature: int,
+    entries: np.ndarray,
+    table: Table,
+    node: NodeRows,
+    fills: np.ndarray,
+    left: np.ndarray,
+    contest: Contest,
+    machine: Machine | None,
+) -> None:
+    standing, shape = contest.standing, contest.tables.shape
+    for label in range(shape.n_present):
+        left[label] = 0.0
+    low = standing.min_side - EPSILON
+    high = shape.known - low
+    position, on_left = 0, 0.0
+    while position < len(entries) - 1 and on_left <= high:
+        if shape.n_tables == MAX_TABLES:
+            settle(contest, machine)
+        start, window = standing.n_cuts, entries[position:]
+        for index in range(len(window) - 1):
+            row = row_of(window[index])
+            left[np.uint32(node.labels.local[table.y[row]])] += node.labels.weight_of[row]
+            on_left += node.labels.weight_of[row]
+            position += 1
+            if rank_of(window[index]) != rank_of(window[index + 1]) and low <= on_left <= high:
+                enter_pair(contest, feature, position - 1, left)
+                if shape.n_tables == MAX_TABLES:
+                    break
+        if machine is not None:  # noqa: SIM102
+            if machine.uses_margin:
+                cuts, margins = contest.cuts[start : standing.n_cuts], contest.margins[start:]
+                _measure_margins(feature, entries, table, fills, cuts, margins)
+
+
+@helper
+def _measure_margins(
+    feature: int,
+    entries: np.ndarray,
+    table: Table,
+    fills: np.ndarray,
+    cuts: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The gap at each cut over the finite range; a gap to an infinity is 0."""
+    first, last = 0, len(entries) - 1
+    while first < last and value_of(entries[first], table, feature, fills) == -np.inf:
+        first += 1
+    while first < last and value_of(entries[last], table, feature, fills) == np.inf:
+        last -= 1
+    low = value_of(entries[first], table, feature, fills)
+    high = value_of(entries[last], table, feature, fills)
+    shrink = 1.0 if high - low < np.inf else 0.5
+    extent = high * shrink - low * shrink
+    for index in range(len(cuts)):
+        position = row_of(cuts[index])
+        below = value_of(entries[position], table, feature, fills)
+        above = value_of(entries[np.uint32(position + 1)], table, feature, fills)
+        gap = above * shrink - below * shrink
+        out[index] = gap / extent if gap < np.inf else 0.0

@@ -1,0 +1,151 @@
+"""Sending rows down a finished tree."""
+
+import numpy as np
+
+from .arithmetic import EPSILON, TIE, first_heaviest
+from .design import EXPLORE, HALT
+from .jit import helper, inlined, kernel
+from .nodes import NO_CHILD, Arena, branch_of, child_at, pop, push
+from .records import Record
+
+
+@inlined
+def heaviest_child(nodes: np.ndarray, node: Record) -> int:
+    best = np.int64(node.first_child)
+    for index in range(node.first_child + 1, node.first_child + node.n_children):
+        if nodes[index].weight > nodes[best].weight + EPSILON:
+            best = index
+    return best
+
+
+@inlined
+def next_node(node: Record, value: float, arena: Arena, strategy: int) -> int:
+    """The one child that a row goes to; NO_CHILD if it ends here, or explores all of them."""
+    if not np.isnan(value):
+        return child_at(arena.nodes, node, branch_of(node, value, arena.groups, arena.usage.slack))
+    return NO_CHILD if strategy <= HALT else heaviest_child(arena.nodes, node)
+
+
+@inlined
+def descend(x: np.ndarray, index: int, arena: Arena, strategy: int) -> int:
+    """Follow a row for as long as its path is a single one."""
+    while arena.nodes[np.uint64(index)].n_children:
+        node = arena.nodes[np.uint64(index)]
+        child = next_node(node, x[np.uint32(node.feature)], arena, strategy)
+        if child == NO_CHILD:
+            break
+        index = child
+    return index
+
+
+@inlined
+def explores(node: Record, x: np.ndarray, strategy: int) -> bool:
+    return strategy == EXPLORE and node.n_children > 0 and np.isnan(x[node.feature])
+
+
+@inlined
+def push_share(arena: Arena, index: int, share: float) -> None:
+    arena.shares[arena.usage.n_pending] = share
+    push(arena, index)
+
+
+@inlined
+def push_children(arena: Arena, node: Record, share: float) -> None:
+    total = 0.0
+    for index in range(node.first_child, node.first_child + node.n_children):
+        total += arena.nodes[index].weight
+    for index in range(node.first_child, node.first_child + node.n_children):
+        if arena.nodes[index].weight > 0:
+            push_share(arena, index, share * arena.nodes[index].weight / total)
+
+
+@helper
+def mix(x: np.ndarray, root: int, arena: Arena, out: np.ndarray) -> None:
+    """The class probabilities of a row that explores all branches where it lacks a value."""
+    for label in range(len(out)):
+        out[label] = 0.0
+    push_share(arena, root, 1.0)
+    while arena.usage.n_pending:
+        node = arena.nodes[descend(x, pop(arena), arena, EXPLORE)]
+        share = arena.shares[arena.usage.n_pending]
+        if explores(node, x, EXPLORE):
+            push_children(arena, node, share)
+        else:
+            counts, factor = arena.counts[node.counts], share / node.weight
+            for label in range(len(out)):
+                out[label] += factor * counts[label]
+    _level_ties(out)
+
+
+@inlined
+def _level_ties(shares: np.ndarray) -> None:
+    """Make classes that tie for the lead exactly equal, so that an argmax picks the first."""
+    lead = shares[first_heaviest(shares)]
+    for label in range(len(shares)):
+        if lead < shares[label] <= lead * (1 + 2 * TIE):
+            shares[label] = lead
+
+
+@inlined
+def predict_label(x: np.ndarray, root: int, arena: Arena, strategy: int, spare: np.ndarray) -> int:
+    index = descend(x, root, arena, strategy)
+    if not explores(arena.nodes[index], x, strategy):
+        return arena.nodes[index].label
+    mix(x, index, arena, spare)
+    return first_heaviest(spare)
+
+
+@kernel
+def find_ends(X: np.ndarray, arena: Arena, strategy: int, out: np.ndarray) -> None:
+    """The node at which each row's single path ends.
+
+    Rows advance in groups, a level at a time, so that one's wait for memory hides another's.
+    """
+    for start in range(0, len(X), _GROUP):
+        ends, rows = out[start : start + _GROUP], X[start : start + _GROUP]
+        waiting = arena.pending
+        for row in range(len(ends)):
+            ends[row], waiting[row] = 0, row
+        n_waiting = len(ends) if arena.nodes[0].n_children else 0
+        while n_waiting:
+            n_still = 0
+            for place in range(n_waiting):
+                row = np.uint32(waiting[place])
+                node = arena.nodes[np.uint64(ends[row])]
+                child = next_node(node, rows[row, np.uint32(node.feature)], arena, strategy)
+                if child != NO_CHILD:
+                    ends[row], waiting[np.uint64(n_still)] = child, row
+                    n_still += arena.nodes[np.uint64(child)].n_children > 0
+            n_waiting = n_still
+
+
+_GROUP = 64
+MIN_PENDING = _GROUP
+
+
+@kernel
+def mix_rows(
+    X: np.ndarray, rows: np.ndarray, starts: np.ndarray, arena: Arena, out: np.ndarray
+) -> None:
+    for place in range(len(rows)):
+        mix(X[rows[place]], starts[place], arena, out[place])
+
+
+@kernel
+def measure_gaps(X: np.ndarray, arena: Arena, below: np.ndarray, above: np.ndarray) -> None:
+    """For each two-way test, the nearest values either side among the rows that can reach it."""
+    for row in range(len(X)):
+        push(arena, 0)
+        while arena.usage.n_pending:
+            index = pop(arena)
+            while index != NO_CHILD and arena.nodes[index].n_children:
+                node = arena.nodes[index]
+                value = X[row, node.feature]
+                if np.isnan(value):
+                    for child in range(node.first_child, node.first_child + node.n_children):
+                        push(arena, child)
+                    break
+                branch = branch_of(node, value, arena.groups, arena.usage.slack)
+                below[index] = max(below[index], -np.inf if branch else value)
+                above[index] = min(above[index], value if branch else np.inf)
+                index = child_at(arena.nodes, node, branch)

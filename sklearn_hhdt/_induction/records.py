@@ -1,0 +1,23 @@
+"""Structured arrays whose elements the kernels read and write by attribute."""
+
+from typing import Any
+
+import numpy as np
+
+# One element of such an array. Kernels get it by reference, so writes reach the array.
+Record = Any
+
+
+def record_type(**fields: str) -> np.dtype:
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def new_record(dtype: np.dtype) -> Record:
+    return np.zeros(1, dtype)[0]
+
+
+def frozen(array: np.ndarray, dtype: Any) -> np.ndarray:
+    """A contiguous, read-only view, so that all input has one type and compiles once."""
+    result = np.require(array, dtype, ["C", "A", "E"]).view()
+    result.flags.writeable = False
+    return result

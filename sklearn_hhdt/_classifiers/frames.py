@@ -1,0 +1,195 @@
+"""Any container of features, seen as a block of plain numbers and a few other columns."""
+
+import sys
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sparse
+
+from .._limits import MAX_DENSE_CELLS
+
+NUMBER_KINDS = "fiu"
+
+
+class Categorical(NamedTuple):
+    """A column with declared categories; the code -1 is missing."""
+
+    codes: np.ndarray
+    categories: list[Any]
+
+
+class Instants(NamedTuple):
+    """A column of datetimes in UTC, that were shown in some time zone or in none."""
+
+    values: np.ndarray
+    zone: str | None
+
+
+Column = np.ndarray | Categorical | Instants
+
+
+class Frame(NamedTuple):
+    n_rows: int
+    names: list[str] | None
+    numbers: np.ndarray  # the columns of a numeric type, side by side
+    number_places: np.ndarray
+    others: dict[int, Column]  # by place
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.number_places) + len(self.others)
+
+    def title(self, place: int) -> str:
+        return f"Column {self.names[place]!r}" if self.names else f"Column {place}"
+
+    def column(self, place: int) -> Column:
+        if place in self.others:
+            return self.others[place]
+        return self.numbers[:, np.searchsorted(self.number_places, place)]
+
+    def take(self, rows: np.ndarray) -> "Frame":
+        others = {
+            place: column[rows]
+            if isinstance(column, np.ndarray)
+            else type(column)(column[0][rows], column[1])  # type: ignore[arg-type]
+            for place, column in self.others.items()
+        }
+        return self._replace(n_rows=len(rows), numbers=self.numbers[rows], others=others)
+
+
+def read_frame(X: Any) -> Frame:
+    pandas = sys.modules.get("pandas")
+    if isinstance(X, Frame):
+        return X
+    if sparse.issparse(X):
+        frame = _from_array(_densify(X))
+    elif pandas is not None and isinstance(X, pandas.DataFrame):
+        frame = _from_pandas(X)
+    elif not isinstance(X, np.ndarray | list | tuple) and (table := _as_narwhals(X)) is not None:
+        frame = _from_narwhals(table)
+    else:
+        frame = _from_array(_to_array(X))
+    shape = (frame.n_rows, frame.n_columns)
+    for count, noun in zip(shape, ("sample", "feature"), strict=True):
+        if not count:
+            raise ValueError(
+                f"Found array with 0 {noun}(s) (shape={shape}) while a minimum of 1 is required."
+            )
+    return frame
+
+
+def _densify(X: Any) -> np.ndarray:
+    if np.prod(X.shape, dtype=float) > MAX_DENSE_CELLS:
+        raise ValueError(
+            f"The sparse X of shape {X.shape} would exceed the limit of {MAX_DENSE_CELLS:,} cells "
+            "in dense form. Select features first, for example with SelectKBest."
+        )
+    return X.toarray()
+
+
+def _to_array(X: Any) -> np.ndarray:
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(X), None, np.asarray(X, dtype=object))  # type: ignore[call-overload]
+    # Left to choose, NumPy would turn a list of numbers and strings into strings.
+    array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    if array.ndim == 1 and array.size and isinstance(array[0], list | tuple | np.ndarray):
+        raise ValueError("The rows of X differ in length.")
+    return array
+
+
+def _from_array(array: np.ndarray) -> Frame:
+    if array.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D table for X, got {array.ndim}D input. Reshape your data with "
+            "reshape(-1, 1) if it is a single feature, or reshape(1, -1) if it is a single row."
+        )
+    places = np.arange(array.shape[1])
+    if array.dtype.kind in NUMBER_KINDS:
+        return Frame(len(array), None, array, places, {})
+    others = {place: _plain_column(array[:, place]) for place in places.tolist()}
+    return Frame(len(array), None, np.empty((len(array), 0)), places[:0], others)
+
+
+def _plain_column(values: np.ndarray) -> Column:
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported.")
+    return Instants(values, None) if values.dtype.kind == "M" else values
+
+
+def _names(labels: list[Any]) -> list[str] | None:
+    n_strings = sum(isinstance(label, str) for label in labels)
+    if not n_strings:
+        return None
+    if n_strings < len(labels):
+        raise ValueError(
+            "Some column names of X are strings and some are not. Make them all strings: "
+            "X.columns = X.columns.astype(str)."
+        )
+    if len(set(labels)) < len(labels):
+        name = Counter(labels).most_common(1)[0][0]
+        raise ValueError(f"The column name {name!r} is repeated in X. Give each column its own.")
+    return labels
+
+
+def _from_pandas(X: Any) -> Frame:
+    dtypes = X.dtypes.tolist()
+    is_number = np.array([isinstance(t, np.dtype) and t.kind in NUMBER_KINDS for t in dtypes], bool)
+    block = X if is_number.all() else X.iloc[:, is_number]
+    numbers = block.to_numpy()
+    if numbers.dtype.kind == "f" and any(t.kind in "iu" for t in set(dtypes)):
+        # Beside floats, integers too large for a double would be merged unnoticed.
+        is_integer = np.array([t.kind in "iu" for t in dtypes])[is_number]
+        too_large = is_integer & (np.abs(numbers) >= 2.0**53).any(axis=0)
+        is_number[is_number], numbers = ~too_large, numbers[:, ~too_large]
+    rest = np.flatnonzero(~is_number)
+    columns = (series for _, series in X.iloc[:, rest].items()) if len(rest) else ()
+    others = dict(zip(rest.tolist(), map(_pandas_column, columns), strict=True))
+    return Frame(len(X), _names(X.columns.tolist()), numbers, np.flatnonzero(is_number), others)
+
+
+def _pandas_column(series: Any) -> Column:
+    dtype = series.dtype
+    if dtype.name == "category":
+        return Categorical(series.array.codes, dtype.categories.tolist())
+    if dtype.name.startswith("period"):
+        return _pandas_column(series.dt.to_timestamp())
+    if dtype.kind == "M" and (zone := getattr(dtype, "tz", None)) is not None:
+        return Instants(series.dt.tz_convert(None).to_numpy(), str(zone))
+    if isinstance(dtype, np.dtype):
+        return _plain_column(series.to_numpy())
+    if dtype.kind == "f":
+        return series.to_numpy(dtype=float, na_value=np.nan)
+    return series.to_numpy(dtype=object)
+
+
+def _as_narwhals(X: Any) -> Any:
+    import narwhals.stable.v2 as nw
+
+    table = nw.from_native(X, pass_through=True)
+    if isinstance(table, nw.LazyFrame):
+        raise ValueError("X is a lazy frame. Collect it first.")
+    return table if isinstance(table, nw.DataFrame) else None
+
+
+def _from_narwhals(table: Any) -> Frame:
+    import narwhals.stable.v2 as nw
+
+    is_float = np.array([dtype.is_float() for dtype in table.schema.values()], bool)
+    places, names = np.flatnonzero(is_float), table.columns
+    numbers = table[:, places.tolist()].to_numpy() if len(places) else np.empty((len(table), 0))
+    others: dict[int, Column] = {}
+    for place in np.flatnonzero(~is_float).tolist():
+        series = table.get_column(names[place])
+        if series.dtype == nw.Enum:
+            code_of = {value: code for code, value in enumerate(series.dtype.categories)}
+            codes = np.array([code_of.get(value, -1) for value in series.to_list()], np.intp)
+            others[place] = Categorical(codes, list(code_of))
+        elif series.dtype == nw.Datetime and (zone := series.dtype.time_zone):
+            in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+            others[place] = Instants(in_utc.to_numpy(), zone)
+        elif series.dtype.is_temporal() or (series.dtype.is_integer() and not series.null_count()):
+            others[place] = _plain_column(series.to_numpy())
+        else:
+            others[place] = np.fromiter(series.to_list(), object, len(series))
+    return Frame(len(table), names, numbers, places, others)

@@ -1,0 +1,91 @@
+"""The tokens and the header of an ARFF file. Errors here gain their place in `_arff`."""
+
+import re
+from typing import NamedTuple
+
+_TOKEN = re.compile(
+    r"""'(?P<single>(?:[^'\\]|\\.)*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|(?P<comment>%.*)"""
+    r"""|(?P<mark>[{},])|(?P<word>[^ \t{},%'"][^ \t{},%]*)|(?P<open>['"])"""
+)
+_SPECIAL = re.compile(r"""[ \t{}%'"]""")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_DATE_PART = re.compile(r"'([^']*)'|(([A-Za-z])\3*)|(.)")
+_DATE_CODES = {
+    "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "H": "%H",
+    "h": "%I", "m": "%M", "s": "%S", "SSS": "%f", "a": "%p", "EEEE": "%A", "E": "%a", "Z": "%z",
+    "X": "%z",
+}  # fmt: skip
+
+
+class Quoted(str):
+    """Text that stood in quotes, so that ``?``, ``{`` and ``}`` mean only themselves."""
+
+
+class Attribute(NamedTuple):
+    name: str
+    kind: str  # numeric, nominal, string or date
+    values: tuple[str, ...] = ()
+    date_format: str = ""
+
+
+def is_mark(token: str, mark: str) -> bool:
+    return token == mark and not isinstance(token, Quoted)
+
+
+def tokens_of(line: str) -> list[str]:
+    """Split a line as Weka does: commas and blanks both separate, and % starts a comment."""
+    if not _SPECIAL.search(line):
+        return [token for token in line.split(",") if token]
+    tokens: list[str] = []
+    for match in _TOKEN.finditer(line):
+        kind = str(match.lastgroup)
+        if kind == "open":
+            raise ValueError("a quote is not closed.")
+        if kind in ("single", "double"):
+            tokens.append(Quoted(_ESCAPE.sub(_unescape, match[kind])))
+        elif kind != "comment" and match[kind] != ",":
+            tokens.append(match[kind])
+    return tokens
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    if len(code) > 1:
+        return chr(int(code[1:], 16) if code[0] == "u" else int(code, 8))
+    return _ESCAPES.get(code, code)
+
+
+def read_attribute(tokens: list[str]) -> Attribute:
+    """Read what follows ``@attribute``."""
+    if len(tokens) < 2:
+        raise ValueError("an attribute needs a name and a type.")
+    name, kind, rest = str(tokens[0]), tokens[1].lower(), tokens[2:]
+    if is_mark(tokens[1], "{"):
+        ends = [place for place, token in enumerate(rest) if is_mark(token, "}")]
+        if not ends:
+            raise ValueError(f"the values of attribute {name!r} lack their closing brace.")
+        values = tuple(map(str, rest[: ends[0]]))
+        if len(set(values)) < len(values):
+            raise ValueError(f"attribute {name!r} declares a value twice.")
+        return Attribute(name, "nominal", values)
+    if re.split(r"[\[(]", kind)[0] in ("numeric", "real", "integer"):
+        return Attribute(name, "numeric")
+    if kind == "string":
+        return Attribute(name, kind)
+    if kind == "date":
+        pattern = rest[0] if rest else "yyyy-MM-dd'T'HH:mm:ss"
+        return Attribute(name, kind, date_format=_DATE_PART.sub(_strptime_code, pattern))
+    if kind == "relational":
+        raise ValueError(f"attribute {name!r} is relational, which a table cannot hold.")
+    raise ValueError(f"attribute {name!r} has the unknown type {tokens[1]!r}.")
+
+
+def _strptime_code(match: re.Match[str]) -> str:
+    """Translate one part of a Java date pattern."""
+    literal, letters, letter, other = match.groups()
+    if letters is None:
+        return (other or literal or "'").replace("%", "%%")
+    if (code := _DATE_CODES.get(letters) or _DATE_CODES.get(letter)) is None:
+        raise ValueError(f"{letters!r} in a date format is not supported.")
+    return code

@@ -54,12 +54,19 @@ class Bundle:
         kind = _bundle_type(type(self).__name__, tuple(vars(self)), tuple(kinds))
         vars(self).update(_header=header, _address=header.ctypes.data, _numba_type_=kind)
 
+    @functools.cached_property
+    def nbytes(self) -> int:
+        return sum(getattr(value, "nbytes", 0) for value in self._values())
+
+    def _values(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in dataclasses.fields(self))  # type: ignore[arg-type]
+
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)  # type: ignore[type-var]
 
     def __reduce__(self) -> Any:
         """Addresses mean nothing in a copy, so rebuild it from the fields."""
-        return type(self), tuple(v for name, v in vars(self).items() if not name.startswith("_"))
+        return type(self), self._values()
 
 
 class _BundleType(types.Type):

@@ -43,6 +43,10 @@ class TrainingData(NamedTuple):
     n_classes: int
     traits: Traits
 
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + self.columns.nbytes
+
 
 def make_table(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Table:
     return Table(frozen(X, np.float64), frozen(y, np.uint16), frozen(weights, np.float64))

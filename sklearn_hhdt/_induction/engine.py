@@ -26,15 +26,15 @@ from .design import (
     finishes_as_c45,
     growth_extras,
 )
-from .error_based import Pruner
 from .finish import Results, finish_trees, list_breadth_first
 from .grow import grow, plant
-from .workspace import enlarged, new_arena, new_machine, new_stack, new_workspace
+from .workspace import enlarged, new_arena, new_machine, new_pruner, new_stack, new_workspace
 
 NO_STOPS = Finish()
 
-# From this much work (rows × features × classes) on, a kernel may outlast a user's patience.
-_LONG_WORK = 200_000
+# From this much work on, in the worst case, a kernel may outlast a user's patience.
+_LONG_GROWTH = 200_000_000
+_LONG_FINISH = 500_000
 _MAX_ROWS_SORTED_ONCE = 256
 
 
@@ -82,18 +82,17 @@ class Engine:
         self._data, self._consume = data, only_for is not None
         self._work = new_workspace(data, growth_extras(only_for.growth) if only_for else True)
         is_c45 = only_for is not None and finishes_as_c45(only_for)
-        self._finish_extras = None if is_c45 else True
         X, y = data.table.X, data.table.y
         self.no_rows = Table(X[:0], y[:0], data.table.weights[:0])
         self._parts = {(0.0, 0): (data.table, self.no_rows)}
         self._stack = new_stack(len(y), data.columns.order[:0])
-        self._links = np.empty((2, len(y)), np.int32)
-        self._class_buffer = np.empty(data.n_classes)
+        self._pruner = new_pruner(self._stack, self._work, None if is_c45 else True)
+        self._fixed_bytes = sum(part.nbytes for part in self._work)
         self._max_nodes = min(limits.MAX_NODES, limits.MAX_NODE_CELLS // data.n_classes)
         capacity = min(len(y) + 64, self._max_nodes)
         self._arena = new_arena(capacity, data.n_classes, len(self._work.division.branches) + 256)
         self._n_grown = 0
-        self._is_long = X.size * data.n_classes > _LONG_WORK
+        self._is_long = X.size * max(len(y), 40 * data.n_classes) > _LONG_GROWTH
 
     def grow(self, growth: Growth, stops: Finish = NO_STOPS) -> None:
         self._adopt(growth)
@@ -128,7 +127,7 @@ class Engine:
                 machine,
             )
 
-        self._run(step, self._max_nodes)
+        self._run(step, self._max_nodes, self._is_long)
         self._n_grown = int(self._arena.usage.n_nodes)
 
     def save(self) -> GrownTree:
@@ -144,49 +143,57 @@ class Engine:
         self._arena.counts[: self._n_grown] = tree.counts
         self._arena.groups[: len(tree.groups)] = tree.groups
 
-    def finish(self, finishes: np.ndarray, test: Table) -> Results:
-        """Finish the grown tree in several ways, and test each result."""
-        hits, predicted = np.zeros((2, len(finishes), self._data.n_classes))
-        n_nodes, cost = np.zeros((2, len(finishes)), np.int64)
-        results, work = Results(hits, predicted, n_nodes, cost), self._work
+    def new_results(self, n_lines: int) -> Results:
+        hits, predicted = np.zeros((2, n_lines, self._data.n_classes))
+        return Results(hits, predicted, np.zeros(n_lines, np.int64), np.zeros(n_lines, np.int64))
+
+    def finish(
+        self, finishes: np.ndarray, test: Table, results: Results, start: int = 0
+    ) -> dict[int, Exception]:
+        """Finish the grown tree in several ways, and test each, into lines from ``start`` on.
+
+        Returns the errors of those that pass a limit.
+        """
         self._reserve(2 * self._n_grown + 64, 0)
+        sizes, errors = results.n_nodes[start : start + len(finishes)], {}
 
         def step() -> int:
-            pruner = Pruner(
-                self._stack,
-                work.division,
-                self._links[0],
-                self._links[1],
-                self._class_buffer,
-                work.rules,
-                self._finish_extras,
-            )
+            if self._pruner.stack is not self._stack:
+                self._pruner = self._pruner.replace(stack=self._stack)
+            tables = self._table, self._holdout, test
             return finish_trees(
-                self._n_grown,
-                self._table,
-                self._holdout,
-                test,
-                finishes,
-                self._arena,
-                pruner,
-                results,
+                self._n_grown, tables, finishes, self._arena, self._pruner, results, start
             )
 
-        self._run(step, 4 * self._max_nodes)
-        return results
+        while not sizes.all():
+            try:
+                self._run(step, 4 * self._max_nodes, self._finish_is_long(len(finishes)))
+            except SizeLimitError as error:
+                line = int(np.argmin(sizes != 0))
+                errors[line], sizes[line] = error.with_traceback(None), -1
+        # Empty leaves take no room here, but would in a fitted tree.
+        for line in (sizes > self._max_nodes).nonzero()[0].tolist():
+            errors[line] = self._too_many_nodes()
+        return dict(errors)
+
+    def _finish_is_long(self, n_finishes: int) -> bool:
+        return self._is_long or n_finishes * self._n_grown > _LONG_FINISH
+
+    @property
+    def nbytes(self) -> int:
+        parts = sum(held.nbytes + table.weights.nbytes for table, held in self._parts.values())
+        return self._fixed_bytes + self._stack.nbytes + self._arena.nbytes + parts
 
     def finished(self) -> tuple[nodes.Arena, np.ndarray]:
         """The arena, and the nodes of the last finished tree in breadth-first order."""
         order = self._arena.pending
         return self._arena, order[: list_breadth_first(self._arena.nodes, self._n_grown, order)]
 
-    def check_size(self, n_nodes: int) -> None:
-        """Refuse a finished tree that is too large once its empty leaves are written out."""
-        if n_nodes > self._max_nodes:
-            raise SizeLimitError(
-                f"The tree outgrew the limit of {self._max_nodes:,} nodes. Set max_depth, raise "
-                "min_samples_branch, or use binary_splits=True for features with many values."
-            )
+    def _too_many_nodes(self) -> SizeLimitError:
+        return SizeLimitError(
+            f"The tree outgrew the limit of {self._max_nodes:,} nodes. Set max_depth, raise "
+            "min_samples_branch, or use binary_splits=True for features with many values."
+        )
 
     def _adopt(self, growth: Growth) -> None:
         rules, name, table = self._work.rules, str(growth.criterion), self._data.table
@@ -211,12 +218,12 @@ class Engine:
             )
         self._table, self._holdout = self._parts[key]
 
-    def _run(self, step: Callable[[], int], max_nodes: int) -> None:
-        while (status := self._call(step)) != nodes.DONE:
+    def _run(self, step: Callable[[], int], max_nodes: int, is_long: bool) -> None:
+        while (status := self._call_aside(step) if is_long else step()) != nodes.DONE:
             arena = self._arena
             if status == nodes.NEEDS_NODES:
                 if len(arena.nodes) >= max_nodes:
-                    self.check_size(max_nodes + 1)
+                    raise self._too_many_nodes()
                 self._reserve(min(2 * len(arena.nodes), max_nodes), 0)
             elif status == nodes.NEEDS_GROUPS:
                 self._reserve(0, 2 * len(arena.groups))
@@ -229,9 +236,9 @@ class Engine:
                     "another missing_distribute."
                 )
 
-    def _call(self, step: Callable[[], int]) -> int:
-        """Run a kernel. Python cannot notice Ctrl-C inside one, so a long one gets a thread."""
-        if not self._is_long or threading.current_thread() is not threading.main_thread():
+    def _call_aside(self, step: Callable[[], int]) -> int:
+        """Run a kernel in a thread of its own, as Python cannot notice Ctrl-C inside one."""
+        if threading.current_thread() is not threading.main_thread():
             return step()
         pool = ThreadPoolExecutor(1)
         try:

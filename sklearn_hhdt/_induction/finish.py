@@ -7,7 +7,7 @@ from .bundle import Bundle
 from .data import Table
 from .error_based import Pruner, prune_error_based
 from .jit import helper, inlined, kernel
-from .nodes import DONE, NEEDS_NODES, Arena, copy_tree, count_nodes
+from .nodes import CANCELLED, DONE, NEEDS_NODES, Arena, copy_tree, count_nodes
 from .predict import predict_label
 from .prune import (
     collapse,
@@ -32,25 +32,28 @@ class Results(Bundle):
 @kernel
 def finish_trees(
     n_grown: int,
-    table: Table,
-    holdout: Table,
-    test: Table,
+    tables: tuple[Table, Table, Table],
     finishes: np.ndarray,
     arena: Arena,
     pruner: Pruner,
     results: Results,
+    start: int,
 ) -> int:
     """Finish and test the tree in the first ``n_grown`` nodes, once for each of ``finishes``.
 
     The last finished tree is left with its root at ``n_grown``. ``n_nodes`` marks the lines that
     are done, so a second call carries on.
     """
+    table, holdout, test = tables
     is_current = False
-    for line in range(len(finishes)):
-        finish = finishes[line]
+    for index in range(len(finishes)):
+        finish, line = finishes[index], start + index
+        if pruner.rules.cancelled:
+            return CANCELLED
         if results.n_nodes[line]:
+            is_current = False
             continue
-        if not (is_current and _gives_same_tree(finish, finishes[line - 1])):
+        if not (is_current and _gives_same_tree(finish, finishes[index - 1])):
             status = _finish(n_grown, table, holdout, finish, arena, pruner)
             if status != DONE:
                 return status

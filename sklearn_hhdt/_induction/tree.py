@@ -205,8 +205,9 @@ def induce(
     design = design._replace(growth=essential_growth(design.growth, data.traits))
     engine = Engine(data, only_for=design)
     engine.grow(design.growth, design.finish)
-    results = engine.finish(np.array([design.finish], FINISH), engine.no_rows)
-    engine.check_size(results.n_nodes[0])
+    results = engine.new_results(1)
+    if errors := engine.finish(np.array([design.finish], FINISH), engine.no_rows, results):
+        raise errors[0]
     arena, order = engine.finished()
     state = _write_out(arena, order, class_places, n_classes)
 

@@ -9,6 +9,7 @@ from .contest import CANDIDATE, MAX_PATTERNS, MAX_SLOTS, STANDING, Contest, Patt
 from .data import TrainingData
 from .design import RULES, Extras
 from .divide import BRANCH, OUTCOME, Division, RowStack
+from .error_based import Pruner
 from .fills import FILL
 from .machine import MAX_TABULATED_ROWS, STACK, Machine
 from .nodes import NODE, USAGE, Arena
@@ -118,6 +119,12 @@ def new_machine(
     contest = splitter.contest
     tables = contest.tables.replace(lanes=np.empty((STACK + program.stack_depth, MAX_CUTS)))
     return machine, splitter.replace(contest=contest.replace(tables=tables))
+
+
+def new_pruner(stack: RowStack, work: Workspace, extras: Extras) -> Pruner:
+    next_row, reached = np.empty((2, len(work.labels.marks)), np.int32)
+    counts = np.empty_like(work.labels.totals)
+    return Pruner(stack, work.division, next_row, reached, counts, work.rules, extras)
 
 
 def new_stack(capacity: int, order: np.ndarray) -> RowStack:

@@ -1,0 +1,78 @@
+"""Everything that a search has scored, and the tables made from it."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from .evaluation import OBJECTIVES, Evaluator, Result, Space
+from .workload import COST, N_NODES, SCORE
+
+INVALID = -1
+
+
+class Archive:
+    """A row for each distinct candidate, in the order of their first appearance."""
+
+    def __init__(self, space: Space, evaluator: Evaluator) -> None:
+        self._space, self._evaluator = space, evaluator
+        self._rows: dict[Hashable, int] = {None: INVALID}
+        self.params: list[dict[str, Any]] = []
+        self.results: list[Result] = []
+        # The last line stays NaN, so that INVALID indexes a failure.
+        self._objectives = np.full((256, len(OBJECTIVES)), np.nan)
+
+    @property
+    def objectives(self) -> np.ndarray:
+        return self._objectives[: len(self.params)]
+
+    def add(self, keys: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:
+        """Score those that are new; return the row and the objectives of each."""
+        fresh = [key for key in dict.fromkeys(keys) if key not in self._rows]
+        if fresh:
+            params = [self._space.params(key) for key in fresh]
+            results = self._evaluator.results(params)
+            start, stop = len(self.params), len(self.params) + len(fresh)
+            if stop >= len(self._objectives):
+                room = np.full((stop, len(OBJECTIVES)), np.nan)
+                self._objectives = np.concatenate([self._objectives, room])
+            self._objectives[start:stop] = self._evaluator.objectives(
+                np.array([result.measures for result in results]),
+                [self._evaluator.length(each) for each in params],
+            )
+            self._rows.update(zip(fresh, range(start, stop), strict=True))
+            self.params += params
+            self.results += results
+        rows = np.array([self._rows[key] for key in keys], np.intp)
+        return rows, self._objectives[rows]
+
+    def table(self, is_general: bool, error_score: float) -> dict[str, Any]:
+        """The ``cv_results_`` of a search."""
+        evaluator = self._evaluator
+        measures = np.array([result.measures for result in self.results])
+        scores = measures[:, :, SCORE]
+        scores[np.isnan(measures[:, :, N_NODES])] = error_score
+        splits = evaluator.by_task(measures) if is_general else measures
+        params = [evaluator.workload.template.full_params(each) for each in self.params]
+
+        table: dict[str, Any] = {"params": params}
+        for name in params[0]:
+            table[f"param_{name}"] = _column([each[name] for each in params])
+        for index, column in enumerate(splits[:, :, SCORE].T):
+            table[f"split{index}_test_score"] = column.copy()
+        with np.errstate(invalid="ignore"):
+            table["mean_test_score"] = splits[:, :, SCORE].mean(axis=1)
+            table["std_test_score"] = splits[:, :, SCORE].std(axis=1)
+        losses = np.nan_to_num(self.objectives[:, 0], nan=np.inf)
+        table["rank_test_score"] = rankdata(losses, method="min").astype(np.int32)
+        table["mean_n_nodes"] = splits[:, :, N_NODES].mean(axis=1)
+        table["mean_cost"] = splits[:, :, COST].mean(axis=1)
+        table["length"] = np.array([evaluator.length(each) for each in self.params])
+        table["error"] = [result.error for result in self.results]
+        return table
+
+
+def _column(values: list[Any]) -> np.ndarray:
+    is_numeric = set(map(type, values)) <= {bool, int, float}
+    return np.ma.MaskedArray(np.array(values) if is_numeric else np.fromiter(values, object))

@@ -1,0 +1,72 @@
+"""The documentation that the two searches share."""
+
+from typing import TypeVar
+
+_Class = TypeVar("_Class", bound=type)
+
+_SHARED = """population_size : int, default=100
+    crossover_rate, mutation_rate : float, default=0.9 and 0.05
+        How often each operator is drawn. Together they are at most 1.
+    tournament_size, n_elite : int, default=None
+        None is as published for the strategy.
+    objectives : tuple of str, default=("score", "n_nodes")
+        ``"score"``, then any of ``"n_nodes"``, ``"cost"`` (the counted work of a fit) and
+        ``"length"`` (of the formula), in order of priority.
+    tolerances : dict, default=None
+        The differences that count as ties, by objective. None is 0.01 for the score and 2 nodes.
+    objective_weights : dict, default=None
+        For ``strategy="weighted"``, which maximises the weighted score less the other weighted
+        objectives. None is 1 for the score, 0.001 a node or symbol, and 1e-8 a unit of cost.
+    selection : {"all", "last_generation"}, default="all"
+        ``"all"`` picks among everything scored: by score (``"single"``), by the weighted sum
+        (``"weighted"``), and otherwise by the later objectives among those within tolerance of
+        the best score. ``"last_generation"`` takes that generation's fittest.
+    scoring : str or callable, default="f1_weighted"
+        Any scikit-learn scorer. Accuracy, F1, precision, recall, Jaccard and Matthews are far
+        faster than the rest, when given by name.
+    cv : None, float, int, splitter or list of splits, default=None
+        None is shuffled, stratified 5-fold; a float is one stratified holdout of that share. Both
+        keep the only row of a class for training. Others work as in scikit-learn.
+    refit : bool or callable, default=True
+        Fit the winner on all the data. A callable takes ``cv_results_`` and returns the row to use.
+    error_score : float or "raise", default=nan
+        The score recorded for a fit that fails. Such a candidate ranks last, whatever the value.
+    n_jobs : int, default=None
+        Threads, unless ``joblib.parallel_config`` chooses a backend. Results do not depend on it.
+    verbose : int, default=0
+        1 shows progress.
+    max_time : float, default=None
+        Seconds after which no further generation starts.
+    max_cache_bytes : int, default=2**29
+        The most that each process keeps of encoded folds and grown trees.
+    checkpoint : str or path, default=None
+        A folder for a log of the run. The same call resumes from it.
+    random_state : int, RandomState or Generator, default=None
+        Decides the folds, the evolution, and any seed that the estimator leaves open.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    best_criterion_ : Criterion
+    best_index_ : int
+    best_score_ : float
+        The winner's mean score on the folds that chose it, and so optimistic.
+    best_estimator_ : estimator
+        The winner, fitted; after a list of datasets, unfitted.
+    estimators_ : list
+        After a list of datasets, the winner fitted on each.
+    cv_results_ : dict
+        As in ``GridSearchCV``, with ``mean_n_nodes``, ``mean_cost``, ``length`` and ``error``.
+        Row 0 is the estimator's own design. After a list of datasets, a split is a dataset.
+    history_, pareto_front_ : DataFrame
+    n_generations_, n_splits_ : int
+    splits_ : list
+        The ``(train, test)`` rows of each fold; after a list of datasets, such a list for each."""
+
+
+def with_shared_docs(cls: _Class) -> _Class:
+    if cls.__doc__:
+        # Python 3.13 strips the indentation of docstrings.
+        shared = _SHARED if "    {shared}" in cls.__doc__ else _SHARED.replace("\n    ", "\n")
+        cls.__doc__ = cls.__doc__.replace("{shared}", shared)
+    return cls

@@ -1,0 +1,93 @@
+"""The checked settings that both searches share."""
+
+import os
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._checks import check_choice, check_flag, check_integer, check_number, check_seed
+from .._evolution.loop import Breeding
+from .._evolution.ranking import Ranking
+from .evaluation import OBJECTIVES
+from .metrics import check_scoring
+
+TOLERANCES = {"score": 0.01, "n_nodes": 2.0, "cost": 0.0, "length": 0.0}
+WEIGHTS = {"score": 1.0, "n_nodes": 1e-3, "cost": 1e-8, "length": 1e-3}
+
+_MAX_POPULATION = 10_000  # rankings compare every pair
+
+
+class Settings(NamedTuple):
+    ranking: Ranking
+    breeding: Breeding
+    columns: list[int]  # of the objectives, within OBJECTIVES
+    scoring: Any
+
+
+def check_settings(search: Any) -> Settings:
+    check_choice("strategy", search.strategy, search._strategies)
+    check_choice("selection", search.selection, ("all", "last_generation"))
+    check_choice("initialization", search.initialization, ("seeded", "random"))
+    check_integer("n_generations", search.n_generations, 1)
+    check_integer("max_cache_bytes", search.max_cache_bytes, 0, 2**62)
+    if not isinstance(search.verbose, bool):
+        check_integer("verbose", search.verbose, 0)
+    check_seed(search.random_state)
+    if not callable(search.refit):
+        check_flag("refit", search.refit)
+    if search.max_time is not None:
+        check_number("max_time", search.max_time, 0)
+    if search.n_jobs is not None and (not isinstance(search.n_jobs, Integral) or not search.n_jobs):
+        raise ValueError(f"n_jobs must be None or an integer other than 0; got {search.n_jobs!r}.")
+    if not isinstance(search.error_score, Real) and search.error_score != "raise":
+        raise ValueError(f"error_score must be a number or 'raise'; got {search.error_score!r}.")
+    if not isinstance(search.checkpoint, str | os.PathLike | None):
+        raise ValueError(f"checkpoint must be the path of a folder; got {search.checkpoint!r}.")
+
+    names = _check_objectives(search.objectives)
+    ranking = Ranking(
+        search.strategy,
+        _per_objective("tolerances", search.tolerances, TOLERANCES, names),
+        _per_objective("objective_weights", search.objective_weights, WEIGHTS, names),
+        names.index("n_nodes") if "n_nodes" in names else None,
+    )
+    columns = [OBJECTIVES.index(name) for name in names]
+    return Settings(ranking, _breeding(search, ranking), columns, check_scoring(search.scoring))
+
+
+def _check_objectives(objectives: Any) -> list[str]:
+    names = list(objectives) if isinstance(objectives, list | tuple) else [objectives]
+    for name in names:
+        check_choice("Each of objectives", name, OBJECTIVES)
+    if names[:1] != ["score"] or len(set(names)) < len(names):
+        raise ValueError(f"objectives must start with 'score' and not repeat; got {objectives!r}.")
+    return names
+
+
+def _per_objective(title: str, given: Any, defaults: dict[str, float], names: list[str]) -> np.ndarray:
+    if not isinstance(given, Mapping | None):
+        raise ValueError(f"{title} must be a dict by objective, such as {defaults}; got {given!r}.")
+    values = dict(defaults)
+    for name, value in (given or {}).items():
+        check_choice(f"Each key of {title}", name, OBJECTIVES)
+        values[name] = check_number(f"{title}[{name!r}]", value, 0)
+    return np.array([values[name] for name in names])
+
+
+def _breeding(search: Any, ranking: Ranking) -> Breeding:
+    size = check_integer("population_size", search.population_size, 2, _MAX_POPULATION)
+    crossover = check_number("crossover_rate", search.crossover_rate, 0, 1)
+    mutation = check_number("mutation_rate", search.mutation_rate, 0, 1)
+    if crossover + mutation > 1 + 1e-9:
+        raise ValueError(
+            f"crossover_rate + mutation_rate must be at most 1; got {crossover} + {mutation}."
+        )
+    tournament, n_elite = search._published_selection()
+    n_elite = 0 if ranking.keeps_parents else min(n_elite, size - 1)
+    if search.tournament_size is not None:
+        tournament = check_integer("tournament_size", search.tournament_size, 1, _MAX_POPULATION)
+    if search.n_elite is not None:
+        n_elite = check_integer("n_elite", search.n_elite, 0, size - 1)
+    return Breeding(size, crossover, mutation, tournament, n_elite)

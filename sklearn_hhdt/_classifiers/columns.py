@@ -77,11 +77,12 @@ def _sort_key(value: Any) -> tuple[str, Any]:
 
 def encode_categories(column: Categorical, categories: list[Any]) -> np.ndarray:
     """Codes by value; a value that is not among ``categories`` is missing."""
-    codes: Any = np.arange(len(categories))
-    if column.categories is not categories:
+    codes = np.arange(len(column.categories) + 1.0)
+    codes[-1] = np.nan
+    if column.categories != categories:
         code_of = {value: code for code, value in enumerate(categories)}
-        codes = [code_of.get(value, np.nan) for value in column.categories]
-    return np.append(codes, np.nan)[column.codes]
+        codes[:-1] = [code_of.get(value, np.nan) for value in column.categories]
+    return codes.take(column.codes)
 
 
 def as_instants(column: Column) -> Instants:

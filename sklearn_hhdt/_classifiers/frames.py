@@ -133,34 +133,46 @@ def _names(labels: list[Any]) -> list[str] | None:
 
 
 def _from_pandas(X: Any) -> Frame:
-    dtypes = X.dtypes.tolist()
-    is_number = np.array([isinstance(t, np.dtype) and t.kind in NUMBER_KINDS for t in dtypes], bool)
-    block = X if is_number.all() else X.iloc[:, is_number]
-    numbers = block.to_numpy()
-    if numbers.dtype.kind == "f" and any(t.kind in "iu" for t in set(dtypes)):
+    names, dtypes = _names(X.columns.tolist()), set(X.dtypes.tolist())
+    if len(dtypes) == 1 and _is_number(dtypes.pop()):
+        return _from_array(X.to_numpy())._replace(names=names)
+    # Making a Series of each column would take longer than most fits.
+    arrays = getattr(X, "_iter_column_arrays", lambda: (series.array for _, series in X.items()))()
+    numbers: dict[int, np.ndarray] = {}
+    others: dict[int, Column] = {}
+    for place, array in enumerate(arrays):
         # Beside floats, integers too large for a double would be merged unnoticed.
-        is_integer = np.array([t.kind in "iu" for t in dtypes])[is_number]
-        too_large = is_integer & (np.abs(numbers) >= 2.0**53).any(axis=0)
-        is_number[is_number], numbers = ~too_large, numbers[:, ~too_large]
-    rest = np.flatnonzero(~is_number)
-    columns = (series for _, series in X.iloc[:, rest].items()) if len(rest) else ()
-    others = dict(zip(rest.tolist(), map(_pandas_column, columns), strict=True))
-    return Frame(len(X), _names(X.columns.tolist()), numbers, np.flatnonzero(is_number), others)
+        if _is_number(array.dtype) and (array.dtype.kind == "f" or not _has_large(array)):
+            numbers[place] = array
+        else:
+            others[place] = _pandas_column(array)
+    block = np.array(list(numbers.values()), float).reshape(len(numbers), len(X)).T
+    return Frame(len(X), names, block, np.array(list(numbers), np.intp), others)
 
 
-def _pandas_column(series: Any) -> Column:
-    dtype = series.dtype
+def _is_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in NUMBER_KINDS
+
+
+def _has_large(integers: np.ndarray) -> bool:
+    return max(int(integers.max(initial=0)), -int(integers.min(initial=0))) > 2**53
+
+
+def _pandas_column(array: Any) -> Column:
+    dtype = array.dtype
+    if isinstance(array, np.ndarray):
+        return _plain_column(array)
     if dtype.name == "category":
-        return Categorical(series.array.codes, dtype.categories.tolist())
+        return Categorical(array.codes, np.asarray(dtype.categories, object).tolist())
     if dtype.name.startswith("period"):
-        return _pandas_column(series.dt.to_timestamp())
+        return _pandas_column(array.to_timestamp())
     if dtype.kind == "M" and (zone := getattr(dtype, "tz", None)) is not None:
-        return Instants(series.dt.tz_convert(None).to_numpy(), str(zone))
+        return Instants(array.tz_convert(None).to_numpy(), str(zone))
     if isinstance(dtype, np.dtype):
-        return _plain_column(series.to_numpy())
+        return _plain_column(array.to_numpy())
     if dtype.kind == "f":
-        return series.to_numpy(dtype=float, na_value=np.nan)
-    return series.to_numpy(dtype=object)
+        return np.asarray(array, float)
+    return np.asarray(array.astype(object))
 
 
 def _as_narwhals(X: Any) -> Any:

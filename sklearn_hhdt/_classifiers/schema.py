@@ -158,11 +158,11 @@ def _check_names(frame: Frame, schema: Schema, owner: str) -> None:
 def _encode(frame: Frame, converted: dict[int, Column], schema: Schema) -> np.ndarray:
     if not converted:
         return np.ascontiguousarray(frame.numbers, dtype=float)
-    X = np.empty((frame.n_rows, frame.n_columns))
-    X[:, frame.number_places] = frame.numbers
+    X = np.empty((frame.n_columns, frame.n_rows))
+    X[frame.number_places] = frame.numbers.T
     for place, column in converted.items():
         if isinstance(column, Categorical):
-            X[:, place] = columns.encode_categories(column, schema.categories.get(place, []))
+            X[place] = columns.encode_categories(column, schema.categories.get(place, []))
         else:
-            X[:, place] = columns.encode_ordered(column, schema.kinds[place], frame.title(place))
-    return X
+            X[place] = columns.encode_ordered(column, schema.kinds[place], frame.title(place))
+    return np.ascontiguousarray(X.T)

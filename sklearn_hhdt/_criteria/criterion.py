@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._public import public, stamp, unstamp
-from .expression import EMPTY_COUNT, Expression, to_text, walk
+from .expression import EMPTY_COUNT, VALUE_TERMS, Expression, to_text, walk
 from .named import NAMED, named_merit
 from .parser import parse
 from .protected import formula_score
@@ -24,10 +24,10 @@ class Criterion:
     text : str or Criterion
         One of the fifteen names (such as ``"gain_ratio"`` or ``"gini"``), ``"entropy"``,
         ``"esc_ge_2014"``, or a formula to maximise. A formula may use ``N``, ``K``, ``B``,
-        ``gain``, ``split_info``, ``gini_gain`` and ``margin``; the sums ``sum_cells``,
-        ``sum_branches`` and ``sum_classes`` over ``n_bc``, ``n_b`` and ``n_c``; numbers,
-        ``+ - * / **``, ``log10``, ``log2``, ``sqrt``, ``exp``, ``sin``, ``cos``, ``abs``, ``min``
-        and ``max``. The text is never executed.
+        ``gain``, ``split_info``, ``gini_gain``, ``margin`` and ``separation``; the sums
+        ``sum_cells``, ``sum_branches`` and ``sum_classes`` over ``n_bc``, ``n_b`` and ``n_c``;
+        numbers, ``+ - * / **``, ``log10``, ``log2``, ``sqrt``, ``exp``, ``sin``, ``cos``,
+        ``abs``, ``min`` and ``max``. The text is never executed.
 
     Examples
     --------
@@ -56,15 +56,15 @@ class Criterion:
         """The number of terms, numbers and operators in the formula; 1 for a standard name."""
         return 1 if self._formula is None else sum(1 for _ in walk(self._formula))
 
-    def score(self, table: ArrayLike, margin: float = 0.0) -> float:
+    def score(self, table: ArrayLike, margin: float = 0.0, *, separation: float = 0.0) -> float:
         """Return the merit that trees maximise.
 
         Parameters
         ----------
         table : array-like of shape (n_branches, n_classes)
             The weight of each class in each branch.
-        margin : float, default=0.0
-            The value of ``margin`` in a formula.
+        margin, separation : float, default=0.0
+            The values of these terms in a formula.
 
         Returns
         -------
@@ -77,7 +77,8 @@ class Criterion:
         counts = np.where(counts < EMPTY_COUNT, 0.0, counts)
         if self._formula is None:
             return named_merit(self._text, counts)
-        return formula_score(self._formula, counts, float(margin))
+        values = {"margin": float(margin), "separation": float(separation)}
+        return formula_score(self._formula, counts, values)
 
     def to_sympy(self) -> Any:
         """Return the criterion as a SymPy expression.
@@ -104,7 +105,7 @@ class Criterion:
         import sympy
 
         words = {"gain": "gain", "split_info": "split info", "gini_gain": "Gini gain"}
-        words["margin"] = "margin"
+        words |= {term: term for term in VALUE_TERMS}
         names = {sympy.Symbol(name): rf"\text{{{shown}}}" for name, shown in words.items()}
         return sympy.latex(self.simplify(), symbol_names=names, mul_symbol=r"\,")
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 EMPTY_COUNT = 1e-6
 CANCELLATION = 1e-12
 
-SPLIT_TERMS = ("N", "K", "B", "gain", "split_info", "gini_gain", "margin")
+VALUE_TERMS = ("margin", "separation")  # these depend on a feature's values, not on the table
+SPLIT_TERMS = ("N", "K", "B", "gain", "split_info", "gini_gain", *VALUE_TERMS)
 COUNT_TERMS = ("n_bc", "n_b", "n_c")
 SUMS = {"sum_cells": COUNT_TERMS, "sum_branches": ("n_b",), "sum_classes": ("n_c",)}
 FUNCTIONS = {

@@ -1,27 +1,28 @@
 """Formulas as arrays for a stack machine.
 
 A program is a list of steps, each of which fills one register. All steps but the last depend on
-the table of counts; the last combines their registers with ``margin``. Many cuts share a table,
-so the machine can run the earlier steps once for all of them.
+the table of counts; the last combines their registers with the value terms. Many cuts share a
+table, so the machine can run the earlier steps once for all of them.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .expression import SUMS, Expression, vocabulary
+from .expression import SUMS, VALUE_TERMS, Expression, vocabulary
 
 # Instructions that push a value, then those of one argument, then those of two.
-NUMBER, REGISTER, KNOWN_WEIGHT, N_CLASSES, N_BRANCHES, MARGIN, CELL, BRANCH, CLASS = range(9)
-NEGATE, LOG10, LOG2, SQRT, EXP, SIN, COS, ABS = range(9, 17)
-ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MINIMUM, MAXIMUM = range(17, 24)
+NUMBER, REGISTER, KNOWN_WEIGHT, N_CLASSES, N_BRANCHES, CLASS = range(6)
+MARGIN, SEPARATION, CELL, BRANCH = range(6, 10)
+NEGATE, LOG10, LOG2, SQRT, EXP, SIN, COS, ABS = range(10, 18)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MINIMUM, MAXIMUM = range(18, 25)
 
 # Kinds of step.
 PLAIN, SUM_CELLS, SUM_BRANCHES, SUM_CLASSES, GAIN, SPLIT_INFO, GINI_GAIN = range(7)
 
 _OPCODES = {
     "number": NUMBER, "N": KNOWN_WEIGHT, "K": N_CLASSES, "B": N_BRANCHES, "margin": MARGIN,
-    "n_bc": CELL, "n_b": BRANCH, "n_c": CLASS,
+    "separation": SEPARATION, "n_bc": CELL, "n_b": BRANCH, "n_c": CLASS,
     "neg": NEGATE, "log10": LOG10, "log2": LOG2, "sqrt": SQRT, "exp": EXP, "sin": SIN, "cos": COS,
     "abs": ABS, "+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE, "**": POWER,
     "min": MINIMUM, "max": MAXIMUM,
@@ -30,7 +31,7 @@ _STEP_KINDS = {
     "sum_cells": SUM_CELLS, "sum_branches": SUM_BRANCHES, "sum_classes": SUM_CLASSES,
     "gain": GAIN, "split_info": SPLIT_INFO, "gini_gain": GINI_GAIN,
 }  # fmt: skip
-_VARIES_BY_CUT = {"margin", "gain", "split_info", "gini_gain"}
+_VARIES_BY_CUT = {*VALUE_TERMS, "gain", "split_info", "gini_gain"}
 
 INSTRUCTION = np.dtype([("opcode", "i8"), ("operand", "f8")])
 # A tabulated sum has summands that depend on one count only, so they can be looked up.
@@ -42,7 +43,8 @@ class Program(NamedTuple):
     steps: np.ndarray
     stack_depth: int
     uses_margin: bool
-    margin_in_sum: bool
+    uses_separation: bool
+    values_in_sum: bool
     is_cell_sum: bool  # the whole formula is one tabulated sum over cells
 
 
@@ -58,7 +60,8 @@ def compile_formula(formula: Expression) -> Program:
         np.array(assembler.steps, dtype=STEP),
         stack_depth=int(depths.max()),
         uses_margin=bool((opcodes == MARGIN).any()),
-        margin_in_sum=bool((opcodes[:last_start] == MARGIN).any()),
+        uses_separation=bool((opcodes == SEPARATION).any()),
+        values_in_sum=bool(np.isin(opcodes[:last_start], (MARGIN, SEPARATION)).any()),
         is_cell_sum=formula.op == "sum_cells" and _can_tabulate(formula),
     )
 
@@ -83,8 +86,9 @@ class _Assembler:
         return len(self.steps) - 1
 
     def postfix(self, node: Expression, hoist: bool) -> list[tuple[int, float]]:
-        """Code that leaves ``node`` on the stack; ``hoist`` moves margin-free parts to steps."""
-        if node.op in _STEP_KINDS or (hoist and node.args and "margin" not in vocabulary(node)):
+        """Code that leaves ``node`` on the stack; ``hoist`` makes steps of table-only parts."""
+        hoists = hoist and node.args and vocabulary(node).isdisjoint(VALUE_TERMS)
+        if hoists or node.op in _STEP_KINDS:
             return [(REGISTER, self._register(node))]
         code = []
         for arg in node.args:

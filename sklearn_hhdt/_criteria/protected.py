@@ -53,14 +53,14 @@ def apply_operator(op: str, *args: Any) -> Any:
     return np.where(finite, result, np.nan)
 
 
-def formula_score(expression: Expression, table: np.ndarray, margin: float) -> float:
+def formula_score(expression: Expression, table: np.ndarray, values: dict[str, float]) -> float:
     present = without_empty(table)
     statistics = {"gain": info_gain, "gini_gain": gini_gain, "split_info": _split_info}
     terms = {
         "N": table.sum(),
         "B": float(table.shape[0]),
         "K": float(table.shape[1]),
-        "margin": margin,
+        **values,
         "n_bc": table,
         "n_b": table.sum(1, keepdims=True),
         "n_c": table.sum(0, keepdims=True),

@@ -17,7 +17,9 @@ class Genes(NamedTuple):
 
     def cross(self, mothers: np.ndarray, fathers: np.ndarray, rng: Rng) -> np.ndarray:
         heads = np.arange(len(self.sizes)) < rng.integers(1, len(self.sizes), (len(mothers), 1))
-        return np.concatenate([np.where(heads, mothers, fathers), np.where(heads, fathers, mothers)])
+        return np.concatenate(
+            [np.where(heads, mothers, fathers), np.where(heads, fathers, mothers)]
+        )
 
     def mutate(self, genomes: np.ndarray, rng: Rng) -> np.ndarray:
         # A gene with one value is not worth a mutation.

@@ -34,7 +34,9 @@ class Grammar:
         """Expand the leftmost symbol by each codon in turn; None if they run out."""
         supply = (codon for _ in range(max_wraps + 1) for codon in codons)
         try:
-            return self._expand([self.start], lambda symbol, _: next(supply) % len(self.rules[symbol]))
+            return self._expand(
+                [self.start], lambda symbol, _: next(supply) % len(self.rules[symbol])
+            )
         except StopIteration:
             return None
 
@@ -62,7 +64,9 @@ class Grammar:
         for symbol in queue:
             before, after = contexts[symbol]
             for production in self.rules[symbol]:
-                parts = [self._expand([part], lambda s, _: self._shallowest[s]) for part in production]
+                parts = [
+                    self._expand([part], lambda s, _: self._shallowest[s]) for part in production
+                ]
                 texts = [part for part in parts if part is not None]
                 is_finite = len(texts) == len(parts)
                 yield symbol, before + "".join(texts) + after if is_finite else None

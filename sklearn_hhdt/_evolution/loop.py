@@ -44,8 +44,12 @@ Evaluate = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def evolve(
-    species: Species, evaluate: Evaluate, ranking: Ranking, breeding: Breeding,
-    founders: np.ndarray, rng: Rng,
+    species: Species,
+    evaluate: Evaluate,
+    ranking: Ranking,
+    breeding: Breeding,
+    founders: np.ndarray,
+    rng: Rng,
 ) -> Iterator[Population]:
     """Yield generation after generation. The first holds ``founders`` and random genomes."""
     size = breeding.population_size

@@ -23,7 +23,7 @@ def choose_c45(
     total, count = 0.0, 0
     for index in range(len(candidates)):
         candidate, n_values = candidates[index], features[index].n_values
-        if candidate.n_cuts and n_values < 0:
+        if candidate.n_cuts > 1 and n_values < 0:
             # Naming one of the admissible cuts has a cost in bits.
             candidate.merit -= log2(float(candidate.n_cuts)) / _basis(candidate, rules, weight)
             candidate.n_cuts *= candidate.merit > EPSILON

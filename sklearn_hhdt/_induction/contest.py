@@ -41,6 +41,7 @@ STANDING = record_type(
     visit="i8",
     scale="f8",  # the factor for missing values
     min_side="f8",
+    separation="f8",  # of the feature that is being scanned
     n_cuts="i8",
     first_slot="i8",
     bar="f8",
@@ -64,7 +65,7 @@ class Contest(Bundle):
     patterns: Patterns
     cuts: np.ndarray  # feature (high half) and position (low half)
     slots: np.ndarray  # where the registers of each cut's table are
-    margins: np.ndarray
+    values: np.ndarray  # (2, MAX_CUTS): the margin and separation of each cut
     merits: np.ndarray
     all_slots: np.ndarray  # 0, 1, 2, ...
     candidates: np.ndarray
@@ -97,7 +98,7 @@ def enter(contest: Contest, feature: int, position: int) -> None:
     standing, shape = contest.standing, contest.tables.shape
     contest.cuts[standing.n_cuts] = (feature << 32) | position
     contest.slots[standing.n_cuts] = standing.first_slot + shape.n_tables
-    contest.margins[standing.n_cuts] = 0.0
+    contest.values[0, standing.n_cuts] = contest.values[1, standing.n_cuts] = 0.0
     standing.n_cuts += 1
     shape.n_tables += 1
 
@@ -129,13 +130,13 @@ def _judge(contest: Contest, machine: Machine | None) -> None:
 
     merits = contest.merits[: standing.n_cuts]
     if machine is not None:
-        fill_registers(machine, tables, contest.all_slots[standing.first_slot :], contest.margins)
-        operands = Operands(contest.slots, contest.margins, merits, merits, 0.0)
+        fill_registers(machine, tables, contest.all_slots[standing.first_slot :], contest.values)
+        operands = Operands(contest.slots, contest.values, merits, merits, 0.0)
         run(machine, machine.steps[len(machine.steps) - 1], tables, operands, len(merits))
         _raise_bar(
             tables.lanes[STACK, : len(merits)], 0.0, contest.cuts, contest.candidates, standing
         )
-        if by_pattern and machine.uses_margin:
+        if by_pattern and (machine.uses_margin or machine.uses_separation):
             _keep_slots(contest.patterns.seen, standing, tables.shape, machine.registers.shape[1])
     if machine is None:
         if contest.rules.is_c45:

@@ -28,6 +28,7 @@ from .design import (
 )
 from .finish import Results, finish_trees, list_breadth_first
 from .grow import grow, plant
+from .records import as_bytes
 from .workspace import enlarged, new_arena, new_machine, new_pruner, new_stack, new_workspace
 
 NO_STOPS = Finish()
@@ -36,6 +37,8 @@ NO_STOPS = Finish()
 _LONG_GROWTH = 200_000_000
 _LONG_FINISH = 500_000
 _MAX_ROWS_SORTED_ONCE = 256
+# Room costs nothing until it is used, so there is some to spare at first, within these sizes.
+_FIRST_NODE_CELLS = _FIRST_ROW_CELLS = 2**21
 
 
 class SizeLimitError(ValueError):
@@ -85,14 +88,18 @@ class Engine:
         X, y = data.table.X, data.table.y
         self.no_rows = Table(X[:0], y[:0], data.table.weights[:0])
         self._parts = {(0.0, 0): (data.table, self.no_rows)}
-        self._stack = new_stack(len(y), data.columns.order[:0])
+        has_spare = data.traits.has_gaps and X.size < _FIRST_ROW_CELLS
+        self._consume &= not has_spare
+        self._stack = new_stack(len(y) * (4 if has_spare else 1), data.columns.order[:0])
         self._pruner = new_pruner(self._stack, self._work, None if is_c45 else True)
         self._fixed_bytes = sum(part.nbytes for part in self._work)
         self._max_nodes = min(limits.MAX_NODES, limits.MAX_NODE_CELLS // data.n_classes)
-        capacity = min(len(y) + 64, self._max_nodes)
+        capacity = min(4 * len(y) + 64, _FIRST_NODE_CELLS // data.n_classes, self._max_nodes)
         self._arena = new_arena(capacity, data.n_classes, len(self._work.division.branches) + 256)
         self._n_grown = 0
-        self._is_long = X.size * max(len(y), 40 * data.n_classes) > _LONG_GROWTH
+        self._is_long = False
+        copies = max(limits.MAX_ROW_COPIES_PER_ROW * len(y), limits.MIN_ROW_COPIES_LIMIT)
+        self._work.rules["max_row_copies"] = copies
 
     def grow(self, growth: Growth, stops: Finish = NO_STOPS) -> None:
         self._adopt(growth)
@@ -103,18 +110,19 @@ class Engine:
             machine, splitter = new_machine(program, splitter, data)
         # Such a formula usually reaches its bound within a few features of a wide table.
         is_wide = order.shape[1] <= min(_MAX_ROWS_SORTED_ONCE, len(order))
-        rules.sorts_once = is_wide and program is not None and program.is_cell_sum
+        sorts_once = is_wide and program is not None and program.is_cell_sum
+        rules["sorts_once"] = sorts_once
 
-        if self._consume and not (growth.j48 or rules.sorts_once):
+        if self._consume and not (growth.j48 or sorts_once):
             self._stack = self._stack.replace(order=order)
-        elif not rules.sorts_once and len(self._stack.order) < len(order):
+        elif not sorts_once and len(self._stack.order) < len(order):
             own_order = np.empty((len(order), len(self._stack.rows)), np.int64)
             self._stack = self._stack.replace(order=own_order)
         plant(self._table, data.columns, self._stack, self._arena, rules)
         stop_record = np.array([stops], FINISH)[0]
 
         def step() -> int:
-            stack = self._stack.replace(order=order) if rules.sorts_once else self._stack
+            stack = self._stack.replace(order=order) if sorts_once else self._stack
             return grow(
                 self._table,
                 data.columns,
@@ -128,18 +136,20 @@ class Engine:
             )
 
         self._run(step, self._max_nodes, self._is_long)
-        self._n_grown = int(self._arena.usage.n_nodes)
+        self._n_grown = int(self._arena.usage["n_nodes"])
 
     def save(self) -> GrownTree:
         arena, end = self._arena, self._n_grown
-        groups = arena.groups[: arena.usage.n_groups]
-        return GrownTree(_raw(arena.nodes[:end]).copy(), arena.counts[:end].copy(), groups.copy())
+        groups = arena.groups[: arena.usage["n_groups"]]
+        return GrownTree(
+            as_bytes(arena.nodes[:end]).copy(), arena.counts[:end].copy(), groups.copy()
+        )
 
     def load(self, growth: Growth, tree: GrownTree) -> None:
         self._adopt(growth)
         self._n_grown = len(tree.counts)
         self._reserve(self._n_grown, len(tree.groups))
-        _raw(self._arena.nodes[: self._n_grown])[:] = tree.nodes
+        as_bytes(self._arena.nodes[: self._n_grown])[:] = tree.nodes
         self._arena.counts[: self._n_grown] = tree.counts
         self._arena.groups[: len(tree.groups)] = tree.groups
 
@@ -160,9 +170,16 @@ class Engine:
         def step() -> int:
             if self._pruner.stack is not self._stack:
                 self._pruner = self._pruner.replace(stack=self._stack)
-            tables = self._table, self._holdout, test
             return finish_trees(
-                self._n_grown, tables, finishes, self._arena, self._pruner, results, start
+                self._n_grown,
+                self._table,
+                self._holdout,
+                test,
+                finishes,
+                self._arena,
+                self._pruner,
+                results,
+                start,
             )
 
         while not sizes.all():
@@ -196,19 +213,17 @@ class Engine:
         )
 
     def _adopt(self, growth: Growth) -> None:
-        rules, name, table = self._work.rules, str(growth.criterion), self._data.table
+        name, table = str(growth.criterion), self._data.table
         X, y, weights = table.X, table.y, table.weights
-        rules.criterion = code = CRITERIA.index(name) if name in CRITERIA else FORMULA
-        rules.is_c45 = code in (INFO_GAIN, GAIN_RATIO)
-        rules.binary_splits, rules.j48 = growth.binary_splits, growth.j48
-        rules.min_branch = growth.min_branch
-        rules.missing_split = growth.missing_split
-        rules.missing_distribute = growth.missing_distribute
-        rules.max_row_copies = max(
-            limits.MAX_ROW_COPIES_PER_ROW * len(y), limits.MIN_ROW_COPIES_LIMIT
-        )
-        rules.cancelled = False
-        self._arena.usage.slack = J48_SLACK if growth.j48 else 0.0
+        code = CRITERIA.index(name) if name in CRITERIA else FORMULA
+        rules = self._work.rules
+        rules["criterion"], rules["is_c45"] = code, code in (INFO_GAIN, GAIN_RATIO)
+        for field in ("binary_splits", "j48", "min_branch", "missing_split", "missing_distribute"):
+            rules[field] = getattr(growth, field)
+        self._arena.usage["slack"] = J48_SLACK if growth.j48 else 0.0
+        # An odd formula may peel off a few rows at a time, and so make a very deep tree.
+        passes = max(40 * self._data.n_classes, len(y) if code == FORMULA else 0)
+        self._is_long = X.size * passes > _LONG_GROWTH
         key = (growth.holdout_fraction, growth.seed if growth.holdout_fraction else 0)
         if key not in self._parts:
             held = draw_holdout(y, *key)
@@ -275,8 +290,3 @@ class Engine:
         self._stack = type(self._stack)(
             enlarged(rows, capacity), enlarged(weights, capacity), enlarged(order, capacity, axis=1)
         )
-
-
-def _raw(records: np.ndarray) -> np.ndarray:
-    """Records as bytes, which NumPy copies far faster."""
-    return records.view(np.uint8)

@@ -32,7 +32,9 @@ class Results(Bundle):
 @kernel
 def finish_trees(
     n_grown: int,
-    tables: tuple[Table, Table, Table],
+    table: Table,
+    holdout: Table,
+    test: Table,
     finishes: np.ndarray,
     arena: Arena,
     pruner: Pruner,
@@ -44,7 +46,6 @@ def finish_trees(
     The last finished tree is left with its root at ``n_grown``. ``n_nodes`` marks the lines that
     are done, so a second call carries on.
     """
-    table, holdout, test = tables
     is_current = False
     for index in range(len(finishes)):
         finish, line = finishes[index], start + index

@@ -52,6 +52,7 @@ def view(function: _Function) -> _Function:
 
 
 def _internal(function: _Function, **options: Any) -> _Function:
+    options.setdefault("forceinline", False)  # or it is inherited from the first caller
     dispatcher: Any = numba.njit(pipeline_class=_HelperCompiler, **_INTERNAL, **options)(function)
     if dispatcher is not function:
         # Otherwise each constant argument gets a compilation of its own.

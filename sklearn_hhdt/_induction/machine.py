@@ -23,8 +23,8 @@ from .tables import (
 
 MAX_TABULATED_ROWS = 4096
 
-# The working lanes: four with a fixed use, then the stack.
-_LARGEST, _ZEROS, _COUNTS, _SPARE, STACK = range(5)
+# The working lanes: three with a fixed use, then the stack.
+_LARGEST, _ZEROS, _COUNTS, STACK = range(4)
 
 
 class Machine(Bundle):
@@ -34,7 +34,8 @@ class Machine(Bundle):
     lookups: np.ndarray  # (n_steps, n): tabulated summands, class after class
     best_sums: np.ndarray  # working space of `best_cell_sum`
     uses_margin: bool
-    margin_in_sum: bool
+    uses_separation: bool
+    values_in_sum: bool
     is_cell_sum: bool
 
 
@@ -42,7 +43,7 @@ class Operands(NamedTuple):
     """What the terms of a formula stand for, lane by lane."""
 
     slots: np.ndarray
-    margins: np.ndarray
+    values: np.ndarray  # (2, MAX_CUTS): margins and separations
     cell: np.ndarray
     side: np.ndarray
     class_total: float
@@ -79,8 +80,9 @@ def _load(
         for t in range(len(lane)):
             lane[t] = register[operands.slots[t]]
     elif opcodes.MARGIN <= opcode <= opcodes.BRANCH:
-        source = operands.margins
-        if opcode != opcodes.MARGIN:
+        if opcode <= opcodes.SEPARATION:
+            source = operands.values[opcode - opcodes.MARGIN]
+        else:
             source = operands.cell if opcode == opcodes.CELL else operands.side
         for t in range(len(lane)):
             lane[t] = source[t]
@@ -98,19 +100,17 @@ def _load(
 
 
 @vectorised
-def fill_registers(
-    machine: Machine, tables: Tables, slots: np.ndarray, margins: np.ndarray
-) -> None:
+def fill_registers(machine: Machine, tables: Tables, slots: np.ndarray, values: np.ndarray) -> None:
     """Run all steps but the last on the tables, whose ``slots`` are consecutive."""
     first, n_tables = int(slots[0]), tables.shape.n_tables
     for index in range(len(machine.steps) - 1):
         step, out = machine.steps[index], machine.registers[index, first : first + n_tables]
         if step.kind == opcodes.PLAIN:
-            run(machine, step, tables, Operands(slots, margins, margins, margins, 0.0), n_tables)
+            run(machine, step, tables, Operands(slots, values, out, out, 0.0), n_tables)
             for t in range(n_tables):
                 out[t] = tables.lanes[STACK, t]
         elif step.kind <= opcodes.SUM_CLASSES:
-            _sum(machine, index, tables, slots, margins, out)
+            _sum(machine, index, tables, slots, values, out)
         else:
             if step.kind == opcodes.GAIN:
                 information_gain(tables, out)
@@ -128,7 +128,7 @@ def _sum(
     index: int,
     tables: Tables,
     slots: np.ndarray,
-    margins: np.ndarray,
+    values: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Add up a step over cells, branches or classes. All empty ones share one summand."""
@@ -151,7 +151,7 @@ def _sum(
                     summands[t] = lookup[np.uint32(counts[t])]
                 offset += int(total) + 1
             else:
-                run(machine, step, tables, Operands(slots, margins, cell, side, total), n_tables)
+                run(machine, step, tables, Operands(slots, values, cell, side, total), n_tables)
             repeats = 1 if has_rows else shape.n_declared - shape.n_branches
             repeats *= 1 if occurs else shape.n_classes - shape.n_present
             for t in range(n_tables):
@@ -172,12 +172,13 @@ def tabulate(machine: Machine, tables: Tables, slots: np.ndarray) -> None:
         by_class = step.kind == opcodes.SUM_CELLS
         for label in range(shape.n_present + 1 if by_class else 1):
             total = tables.totals[label] if label < shape.n_present else 0.0
+            operands = Operands(slots, tables.lanes, counts, counts, total)
             n_counts = int(total if by_class else shape.known) + 1
             for start in range(0, n_counts, MAX_CUTS):
                 length = min(MAX_CUTS, n_counts - start)
                 for t in range(length):
                     counts[t] = start + t
-                run(machine, step, tables, Operands(slots, counts, counts, counts, total), length)
+                run(machine, step, tables, operands, length)
                 for t in range(length):
                     machine.lookups[index, offset + start + t] = tables.lanes[STACK, t]
             offset += n_counts

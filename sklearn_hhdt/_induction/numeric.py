@@ -7,14 +7,15 @@ import numpy as np
 
 from .arithmetic import EPSILON
 from .bundle import Bundle
-from .contest import Contest, enter_pair, settle, start_tables
+from .contest import Contest, settle, start_tables
 from .data import Table, rank_of, row_of
 from .design import Extras
 from .jit import helper, inlined
 from .machine import Machine
 from .records import Record
-from .sorted_rows import NodeRows, value_of
+from .sorted_rows import NodeRows
 from .tables import MAX_CUTS, MAX_TABLES, Tables
+from .values import read_values, separation, write_values
 
 _MIN_RUN = 48
 
@@ -26,6 +27,7 @@ class Sweep(Bundle):
     penalties: np.ndarray  # by position: Σ r log r
     starts: np.ndarray  # by class: its first step
     cursors: np.ndarray
+    values: np.ndarray  # by position: gains, or what `read_values` writes
 
 
 @inlined
@@ -52,10 +54,17 @@ def scan_feature(
                 standing.has_gain_steps = len(missing) == 0
             _scan_gain(entries, table.y, sweep, contest.candidates[feature], standing)
             return
+    if machine is not None:  # noqa: SIM102
+        if machine.uses_margin or machine.uses_separation:
+            read_values(feature, entries, table, fills, sweep.values)
+            if machine.uses_separation:
+                standing.separation = separation(
+                    entries, table.y, node, sweep.values, sweep.left, contest.tables
+                )
     if standing.has_node_totals and standing.n_patterns:
-        _scan_patterns(contest.extras, feature, entries, table, fills, contest, machine)
+        _scan_patterns(contest.extras, feature, entries, table.y, sweep.values, contest, machine)
     else:
-        _scan_weights(feature, entries, table, node, fills, sweep.left, contest, machine)
+        _scan_weights(feature, entries, table.y, node, sweep, contest, machine)
 
 
 @helper
@@ -107,29 +116,52 @@ def _scan_gain(
     first, n_known = _first_position(standing), len(entries)
     if 2 * (first + 1) > n_known:
         return
-    cursors, steps = sweep.cursors, sweep.steps
+    cursors, steps, gains = sweep.cursors, sweep.steps, sweep.values
     for label in range(len(cursors)):
         cursors[label] = sweep.starts[label]
     cells = sweep.xlog2x[n_known]
-    for entry in entries[:first]:
-        cells += steps[cursors[y[row_of(entry)]]]
-        cursors[y[row_of(entry)]] += 1
-    divisor = n_known / standing.scale
-    bar = tolerance = EPSILON * divisor
-    best, n_cuts = -1, 0
+    for index in range(first):
+        label = y[row_of(entries[index])]
+        cells += steps[cursors[label]]
+        cursors[label] += 1
     window, penalties = entries[first : n_known - first], sweep.penalties[first:]
+    n_cuts, most = 0, 0
+    upcoming = y[row_of(window[0])]
     for index in range(len(window) - 1):
-        label = y[row_of(window[index])]
+        following = window[np.uint64(index + 1)]
+        label, upcoming = upcoming, y[row_of(following)]  # read early, to overlap the wait
         cursor = cursors[label]
         cursors[label] = cursor + 1
         cells += steps[cursor]
-        is_cut = rank_of(window[index]) != rank_of(window[index + 1])
+        is_cut = rank_of(window[index]) != rank_of(following)
         n_cuts += is_cut
-        if (cells - penalties[index] > bar) & is_cut:
-            best, bar = first + index, cells - penalties[index] + tolerance
-    if best >= 0:
-        candidate.merit, candidate.position = (bar - tolerance) / divisor, best
-        candidate.n_cuts, candidate.left, candidate.known = n_cuts, best + 1, n_known
+        gains[index] = gain = (cells - penalties[index]) * is_cut
+        # Positive doubles order as their bits do, and integers compare without a branch.
+        most = max(most, np.float64(gain).view(np.int64))
+
+    divisor, peak = n_known / standing.scale, np.int64(most).view(np.float64)
+    if peak * n_cuts > sweep.xlog2x[n_cuts]:  # otherwise the cost of naming a cut rules it out
+        best = _last_to_displace(gains[: len(window) - 1], peak, EPSILON * divisor)
+        if best >= 0:
+            candidate.merit, candidate.position = gains[best] / divisor, first + best
+            candidate.n_cuts, candidate.left, candidate.known = n_cuts, first + best + 1, n_known
+
+
+@inlined
+def _last_to_displace(gains: np.ndarray, peak: float, tolerance: float) -> int:
+    """The winner when each gain must exceed the incumbent's, at first 0, by the tolerance."""
+    start = 0
+    while gains[np.uint64(start)] < peak - 4 * tolerance:
+        start += 1
+    if gains[start] < peak - 2 * tolerance:
+        start = 0  # this one might not have displaced an earlier gain
+    best, bar = -1, tolerance
+    for index in range(start, len(gains)):
+        if gains[index] > bar:
+            best, bar = index, gains[index] + tolerance
+            if bar >= peak:
+                break
+    return best
 
 
 @helper
@@ -137,19 +169,19 @@ def _scan_patterns(
     extras: Extras,
     feature: int,
     entries: np.ndarray,
-    table: Table,
-    fills: np.ndarray,
+    y: np.ndarray,
+    values: np.ndarray,
     contest: Contest,
     machine: Machine | None,
 ) -> None:
-    """Enter each table once. A repeat can only win by its margin, and then shares the slot."""
+    """Enter each table once. A repeat can only win by its values, and then shares the slot."""
     if extras is None:
         return
-    standing, shape, y = contest.standing, contest.tables.shape, table.y
+    standing, shape = contest.standing, contest.tables.shape
     strides, seen, batch = contest.patterns.strides, contest.patterns.seen, contest.patterns.batch
     keeps_repeats = False
     if machine is not None:
-        keeps_repeats = machine.uses_margin
+        keeps_repeats = machine.uses_margin or machine.uses_separation
     position = _first_position(standing)
     end = len(entries) - position - 1
     pattern = np.uint64(0)
@@ -164,7 +196,7 @@ def _scan_patterns(
         # Free of branches: everything is written, and kept by moving the counts on.
         for index in range(len(window) - 1):
             pattern += strides[y[row_of(window[index])]]
-            is_cut = rank_of(window[index]) != rank_of(window[index + 1])
+            is_cut = rank_of(window[index]) != rank_of(window[np.uint64(index + 1)])
             slot = np.int64(seen[pattern])
             is_new = is_cut & (slot == 0)
             batch[np.uint64(n_tables)] = np.int32(pattern)
@@ -176,9 +208,7 @@ def _scan_patterns(
                 contest.slots[np.uint64(n_cuts)] = slot - 1
             n_cuts += is_new | (is_cut & keeps_repeats)
         if keeps_repeats:
-            start = standing.n_cuts
-            cuts, margins = contest.cuts[start:n_cuts], contest.margins[start:n_cuts]
-            _measure_margins(feature, entries, table, fills, cuts, margins)
+            write_values(values, standing.n_cuts, n_cuts, contest)
         shape.n_tables, standing.n_cuts, position = n_tables, n_cuts, stop
 
 
@@ -186,14 +216,13 @@ def _scan_patterns(
 def _scan_weights(
     feature: int,
     entries: np.ndarray,
-    table: Table,
+    y: np.ndarray,
     node: NodeRows,
-    fills: np.ndarray,
-    left: np.ndarray,
+    sweep: Sweep,
     contest: Contest,
     machine: Machine | None,
 ) -> None:
-    standing, shape = contest.standing, contest.tables.shape
+    standing, shape, left = contest.standing, contest.tables.shape, sweep.left
     for label in range(shape.n_present):
         left[label] = 0.0
     low = standing.min_side - EPSILON
@@ -202,44 +231,24 @@ def _scan_weights(
     while position < len(entries) - 1 and on_left <= high:
         if shape.n_tables == MAX_TABLES:
             settle(contest, machine)
-        start, window = standing.n_cuts, entries[position:]
+        start = count = standing.n_cuts  # every cut has its own table here
+        window, cells, n_present = entries[position:], contest.tables.cells, shape.n_present
         for index in range(len(window) - 1):
             row = row_of(window[index])
-            left[np.uint32(node.labels.local[table.y[row]])] += node.labels.weight_of[row]
-            on_left += node.labels.weight_of[row]
+            weight = node.labels.weight_of[row]
+            left[np.uint32(node.labels.local[y[row]])] += weight
+            on_left += weight
             position += 1
-            if rank_of(window[index]) != rank_of(window[index + 1]) and low <= on_left <= high:
-                enter_pair(contest, feature, position - 1, left)
-                if shape.n_tables == MAX_TABLES:
+            is_cut = rank_of(window[index]) != rank_of(window[np.uint64(index + 1)])
+            if is_cut and low <= on_left <= high:
+                for label in range(n_present):
+                    cells[np.uint64(label * MAX_TABLES + count)] = left[label]
+                contest.cuts[np.uint64(count)] = (feature << 32) | (position - 1)
+                contest.slots[np.uint64(count)] = standing.first_slot + count
+                count += 1
+                if count == MAX_TABLES:
                     break
+        standing.n_cuts = shape.n_tables = count
         if machine is not None:  # noqa: SIM102
-            if machine.uses_margin:
-                cuts, margins = contest.cuts[start : standing.n_cuts], contest.margins[start:]
-                _measure_margins(feature, entries, table, fills, cuts, margins)
-
-
-@helper
-def _measure_margins(
-    feature: int,
-    entries: np.ndarray,
-    table: Table,
-    fills: np.ndarray,
-    cuts: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """The gap at each cut over the finite range; a gap to an infinity is 0."""
-    first, last = 0, len(entries) - 1
-    while first < last and value_of(entries[first], table, feature, fills) == -np.inf:
-        first += 1
-    while first < last and value_of(entries[last], table, feature, fills) == np.inf:
-        last -= 1
-    low = value_of(entries[first], table, feature, fills)
-    high = value_of(entries[last], table, feature, fills)
-    shrink = 1.0 if high - low < np.inf else 0.5
-    extent = high * shrink - low * shrink
-    for index in range(len(cuts)):
-        position = row_of(cuts[index])
-        below = value_of(entries[position], table, feature, fills)
-        above = value_of(entries[np.uint32(position + 1)], table, feature, fills)
-        gap = above * shrink - below * shrink
-        out[index] = gap / extent if gap < np.inf else 0.0
+            if machine.uses_margin or machine.uses_separation:
+                write_values(sweep.values, start, standing.n_cuts, contest)

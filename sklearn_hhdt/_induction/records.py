@@ -16,8 +16,13 @@ def new_record(dtype: np.dtype) -> Record:
     return np.zeros(1, dtype)[0]
 
 
+def as_bytes(records: np.ndarray) -> np.ndarray:
+    """A view that NumPy copies far faster than it does records."""
+    return records.view(np.uint8)
+
+
 def frozen(array: np.ndarray, dtype: Any) -> np.ndarray:
-    """A contiguous, read-only view, so that all input has one type and compiles once."""
+    """A contiguous, read-only view, so that nothing can alter what the user passed."""
     result = np.require(array, dtype, ["C", "A", "E"]).view()
     result.flags.writeable = False
     return result

@@ -120,7 +120,7 @@ def _open_formula(
 ) -> float:
     """Tabulate what can be; return a score that no cut of a complete numeric feature exceeds."""
     standing, tables = contest.standing, contest.tables
-    if machine.margin_in_sum:
+    if machine.values_in_sum:
         standing.n_patterns = 0
     if not standing.is_unit or n_numeric < 2 or len(node.rows) > MAX_TABULATED_ROWS:
         return np.inf

@@ -132,15 +132,11 @@ class Tree:
         nodes["weight"], nodes["counts"] = self._weight, np.arange(self.node_count)
         return nodes
 
-    @cached_property
-    def _mixing_arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._shares * self._weight[:, None], self.listed_values.copy()
-
     def _arena(self) -> Arena:
         """Fresh working space around the shared arrays, so that threads can predict at once."""
         usage, room = new_record(USAGE), self.node_count + MIN_PENDING
         usage.slack = self.slack
-        counts, groups = self._mixing_arrays
+        counts, groups = self.class_weights, self.listed_values
         return Arena(self._nodes, counts, groups, np.empty(room, np.int32), np.empty(room), usage)
 
     def _ends(self, X: np.ndarray, strategy: int = FOLLOW_HEAVIEST) -> np.ndarray:

@@ -15,7 +15,7 @@ from .machine import MAX_TABULATED_ROWS, STACK, Machine
 from .nodes import NODE, USAGE, Arena
 from .nominal import Tally
 from .numeric import Sweep
-from .records import Record, new_record
+from .records import Record, as_bytes, new_record
 from .sorted_rows import Labels, Lists
 from .split import Splitter
 from .tables import MAX_CUTS, MAX_TABLES, SHAPE, Tables
@@ -43,6 +43,7 @@ def new_workspace(data: TrainingData, extras: Extras) -> Workspace:
         steps=np.empty(n_rows),
         penalties=np.empty(n_rows),
         starts=np.empty(k, np.uint32),
+        values=np.empty(n_rows),
         cursors=np.empty(k, np.uint32),
     )
     tally = Tally(
@@ -78,7 +79,7 @@ def new_workspace(data: TrainingData, extras: Extras) -> Workspace:
 
 def _new_contest(data: TrainingData, n_sides: int, rules: Record, extras: Extras) -> Contest:
     k, shape = data.n_classes, new_record(SHAPE)
-    shape.n_classes = k
+    shape["n_classes"] = k
     lanes = np.empty((STACK, MAX_CUTS))
     n_patterns = min(MAX_PATTERNS, 16 * data.columns.order.size + 1)
     return Contest(
@@ -90,7 +91,7 @@ def _new_contest(data: TrainingData, n_sides: int, rules: Record, extras: Extras
         ),
         cuts=np.empty(MAX_CUTS, np.int64),
         slots=np.zeros(MAX_CUTS, np.uint16),
-        margins=np.zeros(MAX_CUTS),
+        values=np.zeros((2, MAX_CUTS)),
         merits=np.empty(MAX_CUTS),
         all_slots=_ALL_SLOTS,
         candidates=np.zeros(len(data.columns.features), CANDIDATE),
@@ -105,7 +106,11 @@ def new_machine(
 ) -> tuple[Machine, Splitter]:
     """A machine for a formula, and the splitter with lanes enough for its stack."""
     n_steps, n_rows = len(program.steps), min(len(data.table.y), MAX_TABULATED_ROWS)
-    n_slots = min(MAX_SLOTS, _REGISTER_CELLS // n_steps) if program.uses_margin else 0
+    n_slots = (
+        min(MAX_SLOTS, _REGISTER_CELLS // n_steps)
+        if program.uses_margin or program.uses_separation
+        else 0
+    )
     machine = Machine(
         program.instructions,
         program.steps,
@@ -113,7 +118,8 @@ def new_machine(
         lookups=np.empty((n_steps, n_rows + data.n_classes + 2)),
         best_sums=np.empty(n_rows + 1),
         uses_margin=program.uses_margin,
-        margin_in_sum=program.margin_in_sum,
+        uses_separation=program.uses_separation,
+        values_in_sum=program.values_in_sum,
         is_cell_sum=program.is_cell_sum,
     )
     contest = splitter.contest
@@ -145,5 +151,6 @@ def new_arena(capacity: int, n_classes: int, n_groups: int) -> Arena:
 def enlarged(array: np.ndarray, length: int, axis: int = 0) -> np.ndarray:
     shape = (*array.shape[:axis], length, *array.shape[axis + 1 :])
     result = np.empty(shape, array.dtype)
-    result[tuple(map(slice, array.shape))] = array
+    source, target = (as_bytes(x) if x.dtype.names else x for x in (array, result))
+    target[tuple(map(slice, source.shape))] = source
     return result

@@ -22,7 +22,16 @@ from .metrics import check_scoring
 from .progress import open_progress
 from .run import Run
 from .settings import Settings, check_settings
-from .tasks import Split, Task, check_folds, is_collection, make_splits, naming, read_task, read_tasks
+from .tasks import (
+    Split,
+    Task,
+    check_folds,
+    is_collection,
+    make_splits,
+    naming,
+    read_task,
+    read_tasks,
+)
 from .template import Template, final_step, make_template
 from .workers import open_workers
 from .workload import SCORE, Workload
@@ -98,6 +107,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         workload = Workload(
             template, tasks, splits, settings.scoring, space.varies_input, self.max_cache_bytes
         )
+        space.drop_idle(workload.idle_parameters)
         checkpoint = self._open_checkpoint(tasks, splits, seed)
         with open_workers(workload, self.n_jobs) as run_jobs:
             evaluator = Evaluator(workload, run_jobs, checkpoint, self.error_score == "raise")
@@ -155,7 +165,9 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         key = fingerprint([tasks, splits, seed, settings])[:32]
         return Checkpoint(self.checkpoint, f"{type(self).__name__}-{key}")
 
-    def _follow(self, run: Run, context: Any, data: dict[str, Any], started: float) -> dict[str, Any]:
+    def _follow(
+        self, run: Run, context: Any, data: dict[str, Any], started: float
+    ) -> dict[str, Any]:
         """Step through a run until it ends, time is up or a callback says stop."""
         rows, steps = [], run.steps()
         run.announce(self.verbose)
@@ -167,9 +179,13 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
                 rows.append(row | {"elapsed_time": time.monotonic() - started})
                 report(rows[-1])
                 stop = task.call_on_fit_task_end(
-                    estimator=self, reconstruction_attributes=lambda: self._so_far(run, rows), **data
+                    estimator=self,
+                    reconstruction_attributes=lambda: self._so_far(run, rows),
+                    **data,
                 )
-                if stop or (self.max_time is not None and rows[-1]["elapsed_time"] >= self.max_time):
+                if stop or (
+                    self.max_time is not None and rows[-1]["elapsed_time"] >= self.max_time
+                ):
                     break
         return _by_column(rows)
 
@@ -219,7 +235,9 @@ def _by_column(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-def _refit(template: Template, params: dict[str, Any], tasks: list[Task], is_general: bool) -> dict[str, Any]:
+def _refit(
+    template: Template, params: dict[str, Any], tasks: list[Task], is_general: bool
+) -> dict[str, Any]:
     winner, fitted = clone(template.estimator).set_params(**params), []
     for task in tasks:
         with naming(task.name):

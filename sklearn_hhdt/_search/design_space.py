@@ -1,7 +1,7 @@
 """The designs that MOHeadDTSearch chooses among, and their genomes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,11 @@ class Axis:
         agreement = [[params[name] == v for name, v in each.items()] for each in self.settings]
         return agreement.index(max(agreement))
 
+    def pin(self, setting: int) -> None:
+        """Make every value of the genes mean one setting."""
+        self.settings = [self.settings[setting]]
+        self.lookup[:] = 0
+
     def genes(self, setting: int) -> list[int]:
         return np.argwhere(self.lookup == setting)[0, : len(self.gene_sizes)].tolist()
 
@@ -72,7 +77,9 @@ class DesignSpace:
 
         stops = [[unstopped | s for s in grid] for grid in genome.stop_rules(free_stops, grids)]
         pruners = [[s | unused | s for s in grid] for grid in genome.pruners(grids)]
-        others = [name for name in named if name not in genome.GRIDS or name in genome.STOP_PARAMETERS]
+        others = [
+            name for name in named if name not in genome.GRIDS or name in genome.STOP_PARAMETERS
+        ]
         self.axes = [
             single("criterion"),
             single("binary_splits"),
@@ -84,10 +91,18 @@ class DesignSpace:
         self.size = math.prod(axis.size for axis in self.axes)
         self.varies_input = any(name in named for name in _INPUT_PARAMETERS)
         self.species: Species = Genes(np.array([n for axis in self.axes for n in axis.gene_sizes]))
-        self.baseline = self._nearest(own)
+        self.baseline: Hashable = self._nearest(own)
+        self._own, self._named = own, named
         keys = dict.fromkeys(self._nearest(own | changes) for changes in _CLASSICS)
         founders = np.array([self._genome(key) for key in keys])
         self.founders = founders if is_seeded else founders[:0]
+
+    def drop_idle(self, idle: Collection[str]) -> None:
+        """Leave as they are in the estimator the parameters that this data cannot judge."""
+        for axis in self.axes:
+            if any(name in idle and name not in self._named for name in axis.settings[0]):
+                axis.pin(axis.nearest(self._own))
+        self.baseline = self._nearest(self._own)
 
     def decode(self, genomes: np.ndarray) -> list[Key]:
         genes = iter(genomes.T)
@@ -107,7 +122,9 @@ class DesignSpace:
         return tuple(axis.nearest(params) for axis in self.axes)
 
     def _genome(self, key: Key) -> list[int]:
-        return [g for axis, setting in zip(self.axes, key, strict=True) for g in axis.genes(setting)]
+        return [
+            g for axis, setting in zip(self.axes, key, strict=True) for g in axis.genes(setting)
+        ]
 
 
 def _plain(name: str, value: Any) -> Any:

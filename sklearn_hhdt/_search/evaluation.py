@@ -1,7 +1,7 @@
 """From candidates to their measures on every fold, scoring each distinct behaviour once."""
 
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -24,6 +24,8 @@ class Space(Protocol):
     founders: np.ndarray  # genomes for the first generation
     baseline: Hashable  # the estimator's own design
     varies_input: bool  # candidates differ in how rows are weighted or encoded
+
+    def drop_idle(self, idle: Collection[str]) -> None: ...
 
     def decode(self, genomes: np.ndarray) -> Sequence[Hashable]: ...
 
@@ -66,7 +68,9 @@ class Evaluator:
         fresh = {name: p for name, p in zip(names, candidates, strict=True) if name not in known}
         scored = dict(zip(fresh, self._score(list(fresh.values())), strict=True))
         self.checkpoint.record({name: [r.measures.tolist(), r.error] for name, r in scored.items()})
-        return [scored.get(name) or Result(np.array(known[name][0]), known[name][1]) for name in names]
+        return [
+            scored.get(name) or Result(np.array(known[name][0]), known[name][1]) for name in names
+        ]
 
     def _score(self, candidates: list[dict[str, Any]]) -> list[Result]:
         n_folds = len(self.workload.folds)
@@ -95,7 +99,9 @@ class Evaluator:
         if not jobs:
             return np.empty((0, n_folds, 3)), {}
         outcomes: list[Outcome] = self._run(jobs)
-        measures = np.concatenate([outcome.measures for outcome in outcomes]).reshape(n_folds, -1, 3)
+        measures = np.concatenate([outcome.measures for outcome in outcomes]).reshape(
+            n_folds, -1, 3
+        )
         errors: dict[int, str] = {}
         start = 0
         for outcome in outcomes:
@@ -120,6 +126,8 @@ class Evaluator:
     def objectives(self, measures: np.ndarray, lengths: Any) -> np.ndarray:
         """All of OBJECTIVES, to be minimised. Datasets count equally."""
         means = self.by_task(measures).mean(axis=1)
-        result = np.column_stack([leveled(means * [-1, 1, 1]), np.broadcast_to(lengths, len(means))])
+        result = np.column_stack(
+            [leveled(means * [-1, 1, 1]), np.broadcast_to(lengths, len(means))]
+        )
         result[~np.isfinite(means[:, 0])] = np.nan
         return result

@@ -1,6 +1,6 @@
 """The criteria that ESCGESearch chooses among: the sentences of a grammar."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,11 @@ class FormulaSpace:
     ) -> None:
         self.species: Species = codons
         self.founders = as_population(map(bytes, founders))
-        self.baseline = str(as_criterion(template.classifier.criterion))
+        self.baseline: Hashable = str(as_criterion(template.classifier.criterion))
         self._grammar, self._max_wraps = codons.grammar, max_wraps
+
+    def drop_idle(self, idle: Collection[str]) -> None:
+        """A criterion is never idle."""
 
     def decode(self, genomes: np.ndarray) -> list[str | None]:
         keys = {genome: self._key(genome) for genome in dict.fromkeys(genomes)}

@@ -78,7 +78,10 @@ def check_scoring(scoring: Any) -> Any:
     return metrics.check_scoring(scoring=scoring) if callable(scoring) else scoring
 
 
-_PROBABILITY_LOSSES = {"neg_log_loss": metrics.log_loss, "neg_brier_score": metrics.brier_score_loss}
+_PROBABILITY_LOSSES = {
+    "neg_log_loss": metrics.log_loss,
+    "neg_brier_score": metrics.brier_score_loss,
+}
 
 
 def apply_scorer(scoring: Any, model: Any, X: Any, y: np.ndarray, weights: Any) -> float:
@@ -88,7 +91,9 @@ def apply_scorer(scoring: Any, model: Any, X: Any, y: np.ndarray, weights: Any) 
         proba = np.zeros((len(y), len(labels)))
         proba[:, np.searchsorted(labels, model.classes_)] = model.predict_proba(X)
         loss = _PROBABILITY_LOSSES[scoring]
-        return -float(loss(y, proba, sample_weight=weights, labels=labels)) if len(labels) > 1 else 0.0
+        return (
+            -float(loss(y, proba, sample_weight=weights, labels=labels)) if len(labels) > 1 else 0.0
+        )
     scorer = metrics.get_scorer(scoring)
     extra = {"sample_weight": weights} if weights is not None and _takes_weights(scorer) else {}
     with config_context(enable_metadata_routing=False):

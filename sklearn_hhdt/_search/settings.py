@@ -66,7 +66,9 @@ def _check_objectives(objectives: Any) -> list[str]:
     return names
 
 
-def _per_objective(title: str, given: Any, defaults: dict[str, float], names: list[str]) -> np.ndarray:
+def _per_objective(
+    title: str, given: Any, defaults: dict[str, float], names: list[str]
+) -> np.ndarray:
     if not isinstance(given, Mapping | None):
         raise ValueError(f"{title} must be a dict by objective, such as {defaults}; got {given!r}.")
     values = dict(defaults)

@@ -74,7 +74,9 @@ def read_tasks(datasets: Any, is_raw: bool) -> list[Task]:
         if _is_pair(item):
             item = {"data": item[0], "target": item[1]}
         if not (isinstance(item, Mapping) and "data" in item and "target" in item):
-            raise ValueError(f"Dataset {key} must be a pair (X, y), or a Bunch with data and target.")
+            raise ValueError(
+                f"Dataset {key} must be a pair (X, y), or a Bunch with data and target."
+            )
         name = str(key if isinstance(datasets, Mapping) else item.get("name", key))
         parts = (item.get(part) for part in ("data", "target", "sample_weight", "groups"))
         tasks.append(read_task(name, *parts, is_raw=is_raw))  # type: ignore[misc]

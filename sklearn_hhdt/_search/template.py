@@ -1,5 +1,6 @@
 """The estimator that a search varies: a classifier, or a pipeline that ends in one."""
 
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from sklearn import config_context
@@ -44,16 +45,23 @@ def final_step(estimator: Any) -> tuple[Any, str]:
     return estimator, prefix
 
 
+def open_seeds(estimator: Any, seed: int) -> dict[str, int]:
+    """``seed`` for each ``random_state``, at any depth, that would not give one result."""
+    return {
+        name: seed
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and not isinstance(value, Integral)
+    }
+
+
 def make_template(estimator: Any, allowed: tuple[type, ...], seed: int) -> Template:
     if not isinstance(final_step(estimator)[0], allowed):
         names = " or ".join(cls.__name__ for cls in allowed)
-        raise ValueError(f"estimator must be {names}, or a Pipeline ending in one; got {estimator!r}.")
+        raise ValueError(
+            f"estimator must be {names}, or a Pipeline ending in one; got {estimator!r}."
+        )
     estimator = clone(estimator)
-    seeds = {
-        name: seed
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and not isinstance(value, int)
-    }
+    seeds = open_seeds(estimator, seed)
     classifier, prefix = final_step(estimator.set_params(**seeds))
     classifier._tree_params()
     return Template(estimator, classifier, prefix, seeds)

@@ -61,8 +61,13 @@ class _Encoded(NamedTuple):
 
 class Workload:
     def __init__(
-        self, template: Template, tasks: list[Task], splits: list[list[Split]], scoring: Any,
-        varies_input: bool, max_cache_bytes: int,
+        self,
+        template: Template,
+        tasks: list[Task],
+        splits: list[list[Split]],
+        scoring: Any,
+        varies_input: bool,
+        max_cache_bytes: int,
     ) -> None:
         self.template, self.tasks, self.scoring = template, tasks, scoring
         self.cache = Cache(max_cache_bytes)
@@ -87,6 +92,14 @@ class Workload:
             and not varies_input
             and all(has_shortcut(scoring, t.labels.classes, any(zero_weights)) for t in tasks)
         )
+        applies = {
+            "binary_splits": self.traits.has_multiway,
+            "missing_split": self.traits.has_gaps,
+            "missing_distribute": self.traits.has_gaps,
+            "missing_predict": self.predicts_gaps,
+        }
+        is_known = template.is_stock and not varies_input
+        self.idle_parameters = [name for name in applies if is_known and not applies[name]]
 
     def run(self, jobs: list[Any]) -> list[Outcome]:
         """Do jobs of one kind. Those of one fold should stand together."""
@@ -137,7 +150,9 @@ class Workload:
         engine_class[places] = np.arange(len(places))
         X, codes = encode(test, schema, type(classifier).__name__), task.labels.codes[fold.test]
         table = make_table(X, engine_class[codes], weights[fold.test])
-        encoded = _Encoded(data, table, places, np.bincount(codes, table.weights, len(engine_class)))
+        encoded = _Encoded(
+            data, table, places, np.bincount(codes, table.weights, len(engine_class))
+        )
         self.cache.put(("fold", index), encoded, data.nbytes + table.nbytes)
         return encoded
 
@@ -158,14 +173,22 @@ class Workload:
         hits[:, places], predicted[:, places] = results.hits, results.predicted
         scores = score_totals(self.scoring, Confusion(hits, predicted, actual))
         measures = np.column_stack([scores, results.n_nodes, results.cost])
-        outcomes = [Outcome(measures[a:b], e) for a, b, e in zip(bounds, bounds[1:], errors, strict=False)]
+        outcomes = [
+            Outcome(measures[a:b], e) for a, b, e in zip(bounds, bounds[1:], errors, strict=False)
+        ]
         for outcome in outcomes:
             for line in outcome.errors:
                 outcome.measures[line] = np.nan
         return outcomes
 
     def _derive(
-        self, engine: Engine, job: TreeJob, traits: Traits, test: Table, results: Results, start: int
+        self,
+        engine: Engine,
+        job: TreeJob,
+        traits: Traits,
+        test: Table,
+        results: Results,
+        start: int,
     ) -> dict[int, Exception]:
         growth = essential_growth(job.growth, traits)
         key = ("tree", job.fold, growth)
@@ -199,7 +222,10 @@ class Workload:
     def _fit(self, job: FitJob) -> Outcome:
         fold = self.folds[job.fold]
         task = self.tasks[fold.task]
-        (X, y, weights), (X_test, y_test, test_weights) = task.rows(fold.train), task.rows(fold.test)
+        (X, y, weights), (X_test, y_test, test_weights) = (
+            task.rows(fold.train),
+            task.rows(fold.test),
+        )
         try:
             model = classifier = clone(self.template.classifier).set_params(**job.params)
             extra = {} if weights is None else {"sample_weight": weights}

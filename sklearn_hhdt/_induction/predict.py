@@ -8,6 +8,8 @@ from .jit import helper, inlined, kernel
 from .nodes import NO_CHILD, Arena, branch_of, child_at, pop, push
 from .records import Record
 
+ROWS_PER_GROUP = 64
+
 
 @inlined
 def heaviest_child(nodes: np.ndarray, node: Record) -> int:
@@ -71,7 +73,9 @@ def mix(x: np.ndarray, root: int, arena: Arena, out: np.ndarray) -> None:
         if explores(node, x, EXPLORE):
             push_children(arena, node, share)
         else:
-            counts, factor = arena.counts[node.counts], share / node.weight
+            counts = arena.counts[node.counts]
+            # An empty leaf, which only a written-out tree stores, points to its parent.
+            factor = share / (node.weight if node.weight else arena.nodes[node.counts].weight)
             for label in range(len(out)):
                 out[label] += factor * counts[label]
     _level_ties(out)
@@ -101,8 +105,8 @@ def find_ends(X: np.ndarray, arena: Arena, strategy: int, out: np.ndarray) -> No
 
     Rows advance in groups, a level at a time, so that one's wait for memory hides another's.
     """
-    for start in range(0, len(X), _GROUP):
-        ends, rows = out[start : start + _GROUP], X[start : start + _GROUP]
+    for start in range(0, len(X), ROWS_PER_GROUP):
+        ends, rows = out[start : start + ROWS_PER_GROUP], X[start : start + ROWS_PER_GROUP]
         waiting = arena.pending
         for row in range(len(ends)):
             ends[row], waiting[row] = 0, row
@@ -117,10 +121,6 @@ def find_ends(X: np.ndarray, arena: Arena, strategy: int, out: np.ndarray) -> No
                     ends[row], waiting[np.uint64(n_still)] = child, row
                     n_still += arena.nodes[np.uint64(child)].n_children > 0
             n_waiting = n_still
-
-
-_GROUP = 64
-MIN_PENDING = _GROUP
 
 
 @kernel

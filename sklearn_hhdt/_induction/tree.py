@@ -12,7 +12,7 @@ from .data import TrainingData
 from .design import EXPLORE, FINISH, FOLLOW_HEAVIEST, Design, essential_growth
 from .engine import Engine
 from .nodes import GROUPED, MULTIWAY, NODE, NUMERIC, USAGE, Arena
-from .predict import MIN_PENDING, find_ends, measure_gaps, mix_rows
+from .predict import ROWS_PER_GROUP, find_ends, measure_gaps, mix_rows
 from .records import frozen, new_record
 
 # The stored form: each array's type. docs/formats.md describes them.
@@ -129,12 +129,12 @@ class Tree:
         nodes["kind"] = np.where(np.isnan(self.threshold), nominal, NUMERIC)
         nodes["group_start"] = np.cumsum(self.n_listed) - self.n_listed
         nodes["group_size"], nodes["listed_branch"] = self.n_listed, self.listed_branch
-        nodes["weight"], nodes["counts"] = self._weight, np.arange(self.node_count)
+        nodes["weight"], nodes["counts"] = self._weight, self._answering
         return nodes
 
     def _arena(self) -> Arena:
         """Fresh working space around the shared arrays, so that threads can predict at once."""
-        usage, room = new_record(USAGE), self.node_count + MIN_PENDING
+        usage, room = new_record(USAGE), self.node_count + ROWS_PER_GROUP
         usage.slack = self.slack
         counts, groups = self.class_weights, self.listed_values
         return Arena(self._nodes, counts, groups, np.empty(room, np.int32), np.empty(room), usage)

@@ -1,0 +1,37 @@
+import warnings
+
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SHARED
+
+matplotlib.use("Agg")
+
+_patient = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=100, derandomize=True, **_patient)
+settings.register_profile("long", max_examples=5_000, **_patient)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the papers' datasets in ../shared, which are not distributed")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def uci(shared):
+    from sklearn_hhdt.datasets import load_folder
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return {d.name: d for d in load_folder(shared / "data/uci", {"shuttle_landing": "Class"})}
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    from matplotlib import pyplot
+
+    pyplot.close("all")

@@ -1,0 +1,76 @@
+"""Generated tables and formulas, and comparisons that several test files share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+def mixed_table(seed, n_rows=60, gaps=0.15, n_classes=3, n_values=(2, 4)):
+    """Two numeric columns, one full of ties, and some nominal ones; the classes follow them."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {"ties": rng.integers(6, size=n_rows) * 1.0, "real": rng.normal(size=n_rows).round(3)}
+    )
+    signal = X["ties"] / 3 + X["real"] + rng.normal(size=n_rows) * 0.7
+    for place, size in enumerate(n_values):
+        codes = rng.integers(size, size=n_rows)
+        signal += rng.normal(size=size)[codes]
+        values = [f"v{code:02}" for code in range(size + (size > 2))]  # one is never used
+        X[f"nominal{place}"] = pd.Categorical.from_codes(codes, values)
+    y = np.searchsorted(np.quantile(signal, np.arange(1, n_classes) / n_classes), signal)
+    return X.mask(rng.random(X.shape) < gaps), y
+
+
+def formulas(max_leaves=8, functions=("log10", "log2", "sqrt", "abs", "exp", "sin", "cos")):
+    def over(leaves):
+        return st.recursive(
+            leaves,
+            lambda x: (
+                st.builds("({} {} {})".format, x, st.sampled_from(["+", "-", "*", "/", "**"]), x)
+                | st.builds("{}({})".format, st.sampled_from([*functions, "-"]), x)
+                | st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), x, x)
+            ),
+            max_leaves=max_leaves,
+        )
+
+    terms = [
+        "N",
+        "K",
+        "B",
+        "gain",
+        "split_info",
+        "gini_gain",
+        "margin",
+        "separation",
+        "0",
+        "1",
+        "2",
+        "0.5",
+    ]
+    counts = {"cells": ["n_bc", "n_b", "n_c"], "branches": ["n_b"], "classes": ["n_c"]}
+    sums = [
+        st.builds(f"sum_{name}({{}})".format, over(st.sampled_from(own) | st.sampled_from(terms)))
+        for name, own in counts.items()
+    ]
+    return over(st.one_of(st.sampled_from(terms), *sums))
+
+
+def assert_same_search(first, second):
+    assert first.best_index_ == second.best_index_
+    assert first.cv_results_["params"] == second.cv_results_["params"]
+    for name in ("mean_test_score", "std_test_score", "mean_n_nodes", "mean_cost"):
+        np.testing.assert_array_equal(first.cv_results_[name], second.cv_results_[name])
+    histories = (search.history_.drop(columns="elapsed_time") for search in (first, second))
+    pd.testing.assert_frame_equal(*histories)
+
+
+def assert_same_tree(first, second):
+    for name in ("feature", "n_children", "listed_values"):
+        np.testing.assert_array_equal(getattr(first.tree_, name), getattr(second.tree_, name))
+    np.testing.assert_allclose(first.tree_.threshold, second.tree_.threshold)
+    np.testing.assert_allclose(first.tree_.class_weights, second.tree_.class_weights, atol=1e-9)

@@ -1,0 +1,91 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.callback import FitCallback
+from support import assert_same_search, mixed_table
+
+from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch
+
+X, y = mixed_table(0, 120)
+SMALL = {"population_size": 12, "n_generations": 5, "random_state": 0}
+SEARCHES = [ESCGESearch, MOHeadDTSearch]
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+def traced(folder):
+    """X, holding a note that leaves a line behind in each process that unpickles it."""
+
+    def arrive():
+        with open(os.path.join(folder, str(os.getpid())), "a") as file:
+            file.write("arrived\n")
+        return Note()
+
+    class Note:
+        def __reduce__(self):
+            return arrive, ()
+
+        def __deepcopy__(self, memo):
+            return self
+
+    table = X.copy()
+    table.attrs["note"] = Note()
+    return table
+
+
+def arrivals(folder):
+    return [len(f.read_text().split()) for f in folder.iterdir() if f.name != str(os.getpid())]
+
+
+@pytest.mark.parametrize("cls", SEARCHES)
+@pytest.mark.parametrize("backend", ["threading", "loky", "dask"])
+def test_backends_agree_and_data_travels_once(cls, backend, request, tmp_path):
+    expected = cls(**SMALL).fit(X, y)
+    if backend == "dask":
+        request.getfixturevalue("client")
+    with joblib.parallel_config(backend=backend):
+        assert_same_search(cls(n_jobs=2, **SMALL).fit(traced(str(tmp_path)), y), expected)
+    assert set(arrivals(tmp_path)) == (set() if backend == "threading" else {1})
+
+
+class KillWorker(FitCallback):
+    def __init__(self, pid):
+        self.pid = pid
+
+    def setup(self, estimator, context):
+        pass
+
+    teardown = on_fit_task_end = setup
+
+    def on_fit_task_begin(self, estimator, context):
+        if context.task_id == 2:
+            os.kill(self.pid, 9)
+
+
+@pytest.mark.parametrize("cls", SEARCHES)
+def test_a_killed_dask_worker_changes_nothing(cls, client):
+    expected = cls(**SMALL).fit(X, y)
+    client.wait_for_workers(2)
+    victim = min(client.run(os.getpid).values())
+    with joblib.parallel_config(backend="dask"):
+        assert_same_search(cls(**SMALL).set_callbacks(KillWorker(victim)).fit(X, y), expected)
+    assert victim not in client.run(os.getpid).values()
+
+
+@pytest.mark.kernels
+def test_eight_threads_predict_on_one_model():
+    rows, labels = mixed_table(1, 5000)
+    expected = HeadDTClassifier().fit(rows, labels).predict_proba(rows)
+    model = HeadDTClassifier().fit(rows, labels)
+    with ThreadPoolExecutor(8) as pool:
+        for proba in pool.map(model.predict_proba, [rows] * 32):
+            np.testing.assert_array_equal(proba, expected)

@@ -1,0 +1,290 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_iris, make_classification
+from sklearn.exceptions import FitFailedWarning, NotFittedError
+from sklearn.feature_selection import SelectKBest
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import GridSearchCV, GroupKFold, ParameterGrid, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import Bunch
+from support import assert_same_search, mixed_table
+
+from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch, _limits
+from sklearn_hhdt._evolution.ranking import STRATEGIES
+from sklearn_hhdt._search import exhaustive
+from sklearn_hhdt._search.cache import Cache
+from sklearn_hhdt._search.metrics import _FROM_TOTALS
+
+SMALL = {"population_size": 10, "n_generations": 3, "random_state": 0}
+SEARCHES = [ESCGESearch, MOHeadDTSearch]
+X, y = mixed_table(0, 90)
+UNSTOPPED = {"min_samples_branch": 2, "min_fraction_split": None, "max_node_accuracy": None}
+PLAIN = {"missing_split": "weight", "missing_distribute": "fractional", "missing_predict": "halt"}
+
+
+def assert_rows_are_plain_fits(search, X, y, weights=None, prefix=""):
+    results, scorer = search.cv_results_, get_scorer(search.scoring)
+    X = pd.DataFrame(X)
+    for row, params in enumerate(results["params"]):
+        sizes = []
+        for fold, (train, test) in enumerate(search.splits_):
+            fit, score = {}, {}
+            if weights is not None:
+                fit, score = (
+                    {prefix + "sample_weight": weights[train]},
+                    {"sample_weight": weights[test]},
+                )
+            model = (
+                clone(search._estimator()).set_params(**params).fit(X.iloc[train], y[train], **fit)
+            )
+            expected = scorer(model, X.iloc[test], y[test], **score)
+            assert results[f"split{fold}_test_score"][row] == pytest.approx(expected, abs=1e-12)
+            sizes.append((model[-1] if prefix else model).tree_.node_count)
+        assert results["mean_n_nodes"][row] == pytest.approx(np.mean(sizes))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("cls", SEARCHES)
+def test_rows_equal_plain_fits_whatever_n_jobs(cls, strategy):
+    settings = SMALL | {"strategy": strategy, "cv": 2, "random_state": len(strategy)}
+    weights = np.random.default_rng(0).integers(3, size=len(y)) if len(strategy) % 2 else None
+    search = cls(**settings).fit(X, y, sample_weight=weights)
+    assert_rows_are_plain_fits(search, X, y, weights)
+    assert_same_search(search, cls(n_jobs=2, **settings).fit(X, y, sample_weight=weights))
+
+
+@pytest.mark.parametrize("cls", SEARCHES)
+def test_paper_settings(cls):
+    search = cls.paper(**SMALL).fit(*load_iris(return_X_y=True))
+    assert [len(part) for part in search.splits_[0]] == [105, 45]
+    assert search.best_estimator_.thresholds == "j48"
+    assert_rows_are_plain_fits(search, *load_iris(return_X_y=True))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("scoring", [*sorted(_FROM_TOTALS), "roc_auc", "neg_log_loss"])
+def test_scorers(scoring):
+    is_binary = scoring in ("f1", "precision", "recall", "jaccard", "roc_auc")
+    labels, weights = y % 2 if is_binary else y, np.random.default_rng(0).uniform(1, 2, len(y))
+    search = MOHeadDTSearch(scoring=scoring, cv=0.3, **SMALL | {"n_generations": 1})
+    assert_rows_are_plain_fits(search.fit(X, labels, sample_weight=weights), X, labels, weights)
+
+
+def test_rows_equal_grid_search_with_weights():
+    weights = np.random.default_rng(0).uniform(0.1, 1, len(y))
+    search = MOHeadDTSearch(**SMALL | {"n_generations": 1}).fit(X, y, sample_weight=weights)
+    grid = [{k: [v] for k, v in params.items()} for params in search.cv_results_["params"]]
+    peer = GridSearchCV(HeadDTClassifier(), grid, scoring="f1_weighted", cv=search.splits_)
+    for name, column in peer.fit(X, y, sample_weight=weights).cv_results_.items():
+        if name.endswith("test_score"):
+            np.testing.assert_allclose(search.cv_results_[name], column, atol=1e-12)
+
+
+def test_subclass_takes_the_ordinary_route_and_costs_the_same():
+    class Own(HeadDTClassifier):
+        def predict(self, X):
+            return np.zeros(len(X), int)
+
+    stock, own = (MOHeadDTSearch(e, strategy="random", **SMALL).fit(X, y) for e in (None, Own()))
+    assert own.cv_results_["mean_test_score"].max() < 0.2
+    np.testing.assert_array_equal(own.cv_results_["mean_cost"], stock.cv_results_["mean_cost"])
+
+
+def test_pipeline_transformers_see_each_training_part_once():
+    X, y = make_classification(60, 12, random_state=0)
+    sizes = []
+
+    def scores(X, y):
+        sizes.append(len(X))
+        return np.abs(X[y == 0].mean(0) - X[y == 1].mean(0))
+
+    pipeline = make_pipeline(SelectKBest(scores, k=3), HeadDTClassifier())
+    search = MOHeadDTSearch(pipeline, search_space={"max_depth": [1, 2]}, **SMALL).fit(X, y)
+    assert sizes == [48] * 5 + [60]
+    assert search.best_params_["headdtclassifier__max_depth"] in (1, 2)
+    assert_rows_are_plain_fits(search, X, y, prefix="headdtclassifier__")
+
+
+def test_a_scorer_receives_the_whole_pipeline():
+    pipeline = make_pipeline(FunctionTransformer(), HeadDTClassifier())
+    search = ESCGESearch(pipeline, scoring=lambda model, X, y: -model[-1].get_depth(), **SMALL)
+    assert search.fit(X, y).best_score_ < 0
+
+
+@pytest.mark.parametrize("cls", SEARCHES)
+def test_general_framework(cls):
+    other = Bunch(data=load_iris().data, target=load_iris().target, name="iris")
+    search = cls(cv=3, **SMALL).fit([(X, y), other])
+    for place, data in enumerate([(X, y), (other.data, other.target)]):
+        scores = cross_validate(search.best_estimator_, *data, cv=3, scoring="f1_weighted")
+        column = search.cv_results_[f"split{place}_test_score"]
+        assert column[search.best_index_] == pytest.approx(scores["test_score"].mean())
+    assert search.score([(X, y), other]) == pytest.approx(search.best_score_)
+    assert [model.n_features_in_ for model in search.estimators_] == [4, 4]
+    assert not hasattr(search.best_estimator_, "tree_")
+    with pytest.raises(NotFittedError, match="no single tree"):
+        search.predict(X)
+
+
+def test_one_bad_dataset_is_named():
+    with pytest.raises(ValueError, match=r"Dataset broken: .*inconsistent"):
+        ESCGESearch().fit([(X, y), Bunch(data=X, target=y[1:], name="broken")])
+
+
+def test_the_space_has_the_papers_size():
+    assert MOHeadDTSearch(**SMALL).fit(X, y).n_designs_ == 15 * 2 * 47 * 84 * 180 == 21_319_200
+
+
+def test_held_and_named_parameters():
+    space = {"criterion": ["gini", "gain*(1+margin)"], "pruning": "pessimistic"}
+    search = MOHeadDTSearch(HeadDTClassifier(max_depth=3), search_space=space, **SMALL).fit(X, y)
+    seen = pd.DataFrame(search.cv_results_["params"])
+    assert set(seen["criterion"]) == {"gini", "gain * (1 + margin)"}
+    assert set(zip(seen["max_depth"], seen["pruning"], strict=True)) == {(3, "pessimistic")}
+    assert {type(v) for v in search.best_params_.values()} <= {str, int, float, bool, type(None)}
+
+
+@pytest.mark.parametrize("cls", SEARCHES)
+def test_row_0_is_the_estimators_own_design(cls):
+    search = cls(**SMALL).fit(X, y)
+    own = search._estimator().get_params() | {"random_state": 0}
+    assert search.cv_results_["params"][0].items() <= own.items()
+
+
+def test_selection_front_and_callable_refit():
+    search = MOHeadDTSearch(tolerances={"score": 0.05}, **SMALL).fit(X, y)
+    scores, sizes = (search.cv_results_[n].round(12) for n in ("mean_test_score", "mean_n_nodes"))
+    assert sizes[search.best_index_] == sizes[scores >= scores.max() - 0.05].min()
+    points = set(zip(scores, sizes, strict=True))
+    front = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] <= p[1] for q in points)}
+    assert {(scores[row], sizes[row]) for row in search.pareto_front_.index} == front
+    assert search.set_params(refit=lambda results: 3).fit(X, y).best_index_ == 3
+
+
+@pytest.mark.parametrize(("cls", "objective"), [(ESCGESearch, "length"), (MOHeadDTSearch, "cost")])
+def test_later_objectives(cls, objective):
+    search = cls(
+        strategy="nsga2", objectives=("score", objective), tolerances={"score": 1}, **SMALL
+    )
+    column = search.fit(X, y).cv_results_["length" if objective == "length" else "mean_cost"]
+    assert column[search.best_index_] == column.min() < column.max()
+
+
+@pytest.mark.parametrize("cv", [None, 0.3, GroupKFold(3)])
+def test_groups_stay_together(cv):
+    groups = np.arange(len(y)) // 6
+    search = ESCGESearch(cv=cv, **SMALL).fit(X, y, groups=groups)
+    assert not any(set(groups[train]) & set(groups[test]) for train, test in search.splits_)
+
+
+@pytest.mark.parametrize("scoring", ["f1_weighted", "neg_log_loss"])
+@pytest.mark.parametrize("make", [MOHeadDTSearch, MOHeadDTSearch.paper, ESCGESearch.paper])
+def test_classes_of_one_row(make, scoring):
+    labels = np.array([0] * 7 + [1] * 4 + [2, 2, 3, 4])
+    search = make(scoring=scoring, **SMALL).fit(X[:15], labels)
+    assert np.isfinite(search.cv_results_["mean_test_score"]).all()
+
+
+@pytest.mark.parametrize("outcome", ["raise", "nan"])
+def test_failures_rank_last_and_never_win(outcome, recwarn):
+    def scorer(model, X, y):
+        if model.binary_splits and outcome == "raise":
+            raise RuntimeError("no binary splits")
+        return np.nan if model.binary_splits else model.score(X, y)
+
+    search = MOHeadDTSearch(scoring=scorer, error_score=5, **SMALL).fit(X, y)
+    failed, ranks = search.cv_results_["param_binary_splits"], search.cv_results_["rank_test_score"]
+    assert ranks[failed].min() > ranks[~failed].max()
+    assert not search.best_params_["binary_splits"]
+    assert any(w.category is FitFailedWarning for w in recwarn) == (outcome == "raise")
+
+
+@pytest.mark.parametrize(
+    ("error_score", "error"), [(np.nan, ValueError), ("raise", ZeroDivisionError)]
+)
+def test_if_every_candidate_fails_the_cause_is_raised(error_score, error):
+    with pytest.raises(error, match="division by zero"):
+        ESCGESearch(scoring=lambda *_: 1 / 0, error_score=error_score, **SMALL).fit(X, y)
+
+
+def test_a_stop_rule_can_keep_a_candidate_under_the_size_limit(monkeypatch):
+    monkeypatch.setattr(_limits, "MAX_ROW_COPIES_PER_ROW", 1)
+    monkeypatch.setattr(_limits, "MIN_ROW_COPIES_LIMIT", 1)
+    space = UNSTOPPED | PLAIN | {"missing_distribute": "all_branches", "max_depth": [1, None]}
+    space |= {"criterion": "gini", "binary_splits": True, "pruning": None}
+    search = MOHeadDTSearch(search_space=space, strategy="exhaustive", error_score=-1)
+    search.fit(*mixed_table(0, 200, gaps=0.35))
+    results = pd.DataFrame(search.cv_results_).set_index("mean_test_score")
+    assert "copies of rows" in results.loc[-1, "error"]
+    assert search.best_params_["max_depth"] == 1
+
+
+@pytest.mark.parametrize("n_kept", [1000, 5])
+def test_exhaustive_equals_grid_search(n_kept, monkeypatch, capsys):
+    monkeypatch.setattr(exhaustive, "N_BEST_KEPT", n_kept)
+    space = {name: [value] for name, value in (UNSTOPPED | PLAIN).items()}
+    space |= {"criterion": ["gini", "cair", "mantaras"], "binary_splits": [False, True]}
+    space |= {"max_depth": [2, None], "pruning": [None, "reduced_error"], "holdout_fraction": [0.2]}
+    space |= {"min_samples_branch": [2, 6], "random_state": [0]}
+    search = MOHeadDTSearch(search_space=space, strategy="exhaustive", cv=2, verbose=1).fit(X, y)
+    assert "48 designs" in capsys.readouterr().err
+    scoring = {"score": "f1_weighted", "size": lambda model, *_: model.tree_.node_count}
+    peer = GridSearchCV(HeadDTClassifier(), space, scoring=scoring, cv=2, refit=False).fit(X, y)
+    points = pd.DataFrame(peer.cv_results_)[["mean_test_score", "mean_test_size"]].round(12)
+    points = set(map(tuple, points.to_numpy()))
+    front = {p for p in points if not any(q != p and q[0] >= p[0] and q[1] <= p[1] for q in points)}
+    found = search.pareto_front_[["mean_test_score", "mean_n_nodes"]].round(12).to_numpy()
+    assert set(map(tuple, found)) == front
+    assert (len(search.cv_results_["params"]) == len(ParameterGrid(space))) == (n_kept > 48)
+
+
+@pytest.mark.parametrize("strategy", ["single", "exhaustive"])
+def test_max_time_stops_between_generations(strategy):
+    search = MOHeadDTSearch(strategy=strategy, max_time=0, cv=0.3).fit(*load_iris(return_X_y=True))
+    assert search.n_generations_ == len(search.history_) == 1
+
+
+def test_a_small_cache_changes_nothing_and_is_respected(monkeypatch):
+    sizes, put = [], Cache.put
+    expected = MOHeadDTSearch(**SMALL).fit(X, y)
+    monkeypatch.setattr(Cache, "put", lambda self, *a: (put(self, *a), sizes.append(self.n_bytes)))
+    assert_same_search(MOHeadDTSearch(max_cache_bytes=30_000, **SMALL).fit(X, y), expected)
+    assert 0 < max(sizes) <= 30_000
+
+
+@pytest.mark.parametrize("seed", [0, None])
+def test_global_random_state_is_untouched_and_nothing_is_printed(seed, capsys):
+    before = np.random.get_state()[1:3]  # noqa: NPY002
+    MOHeadDTSearch(**SMALL | {"random_state": seed}).fit(X, y)
+    np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [
+        ({"strategy": "nsga"}, "strategy"),
+        ({"objectives": ("score", "size")}, "'size'"),
+        ({"tolerances": {"nodes": 1}}, "'nodes'"),
+        ({"search_space": {"max_dept": [1]}}, "Did you mean 'max_depth'"),
+        ({"search_space": {"pruning": ["ebp"]}}, "pruning"),
+        (
+            {"search_space": {"max_depth": [1, 2]}, "estimator": HeadDTClassifier(max_depth=3)},
+            "holds",
+        ),
+        ({"estimator": SelectKBest()}, "estimator"),
+        ({"scoring": "f2"}, "scoring"),
+        ({"cv": 1.5}, "cv"),
+        ({"crossover_rate": 0.99}, "mutation_rate"),
+        ({"n_elite": 100}, "n_elite"),
+    ],
+)
+def test_bad_parameters_are_named_and_leave_a_fit_whole(params, cause):
+    search = MOHeadDTSearch(n_generations=1, population_size=4).fit(X, y)
+    before = search.predict(X)
+    with pytest.raises(ValueError, match=cause):
+        search.set_params(**params).fit(X, y)
+    np.testing.assert_array_equal(search.predict(X), before)

@@ -1,0 +1,93 @@
+"""The engine against its slow twin, on tables with ties, gaps and weights."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import formulas, mixed_table
+from twin import Twin
+
+from sklearn_hhdt import HeadDTClassifier
+from sklearn_hhdt._classifiers.genome import GRIDS
+
+pytestmark = pytest.mark.kernels
+
+
+def assert_agrees(X, y, weights, **params):
+    model = HeadDTClassifier(**params).fit(X, y, sample_weight=weights)
+    twin = Twin(**params).fit(X, y, weights)
+    assert model.tree_.node_count == len(twin.root.walk()), params
+    rows = pd.concat(
+        [X, X.apply(lambda column: column.sample(frac=1, random_state=len(column.name)).values)]
+    )
+    np.testing.assert_allclose(model.predict_proba(rows), twin.predict_proba(rows), atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(240))
+def test_random_design(seed):
+    rng = np.random.default_rng(seed)
+    gaps, n_classes = rng.choice([0, 0.1, 0.25]), rng.choice([2, 3, 4])
+    X, y = mixed_table(seed, 70, gaps, n_classes, (2, 4) if seed % 8 else (3, 14))
+    weights = [None, rng.integers(1, 4, len(y)), rng.uniform(0.5, 3, len(y))][seed % 3]
+    genome = rng.integers([15, 2, 5, 101, 4, 7, 3, 6, 101])
+    genome[0] = 14 if seed % 5 == 0 else genome[0]
+    genome[3] %= 4
+    genome[7] = 1 if seed % 4 == 0 else genome[7]
+    extra = {"thresholds": rng.choice(["midpoint", "j48"]), "subtree_raising": seed % 7 > 0}
+    if seed % 8 == 0 and genome[1] + (genome[0] in (9, 11, 12)):
+        X = X.drop(columns="nominal1") if seed % 16 else X  # groupings of 10 are slow in Python
+    model = HeadDTClassifier.from_genome(genome, random_state=seed, **extra)
+    assert_agrees(X, y, weights, **model.get_params())
+
+
+@settings(max_examples=60)
+@given(formulas(4, ("log10", "sqrt", "abs")), st.integers(0, 1000), st.booleans())
+def test_random_formula(formula, seed, binary):
+    X, y = mixed_table(seed, 24, gaps=0.1 * (seed % 2))
+    assert_agrees(X, y, None, criterion=formula, binary_splits=binary, max_depth=2, pruning=None)
+
+
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        "esc_ge_2014",
+        "sum_cells(sin(n_bc * K))",
+        "sum_cells(N)",
+        "sum_cells(exp(n_bc * 60))",
+        "sum_cells(n_bc**2 / n_c)",
+        "gain * (1 + margin) * separation",
+        "sum_cells(n_bc**2 * (1 + margin)) / sum_branches(n_b**2)",
+    ],
+)
+def test_shortcuts_for_wide_tables(criterion):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=24)
+    X = pd.DataFrame(rng.normal(size=(24, 40)).round(1) + y[:, None] / 4).add_prefix("g")
+    X.iloc[:3, 30] = np.nan
+    assert_agrees(
+        X, y, None, criterion=criterion, pruning=None, missing_distribute="largest_branch"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [
+        ("criterion", {("mantaras", "cair")}),
+        ("missing_split", set()),
+        ("missing_distribute", set()),
+        ("missing_predict", set()),
+        ("pruning", set()),
+    ],
+)
+def test_no_option_is_a_silent_alias(name, same):
+    tables = [mixed_table(seed, 200, n_values=(3, 5)) for seed in range(4)]
+
+    def behaviour(value):
+        model = HeadDTClassifier(random_state=0, missing_split="ignore").set_params(**{name: value})
+        return b"".join(model.fit(X, y).predict_proba(X).round(9).tobytes() for X, y in tables)
+
+    seen = {value: behaviour(value) for value in GRIDS[name]}
+    assert {(a, b) for a, b in itertools.combinations(seen, 2) if seen[a] == seen[b]} == same

@@ -1,0 +1,358 @@
+"""A slow, obvious, recursive tree learner, written from docs/components.md.
+
+It shares nothing with the engine but the NumPy `Criterion.score` and the draw of the holdout.
+A set of rows is a dict from row number to weight.
+"""
+
+import copy
+import itertools
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.stats import norm
+
+from sklearn_hhdt import Criterion, HeadDTClassifier
+from sklearn_hhdt._criteria.named import NAMED
+from sklearn_hhdt._induction.engine import draw_holdout
+
+EPS = 1e-6
+
+
+def first_best(values, tolerance=EPS):
+    best = 0
+    for place, value in enumerate(values):
+        if value > values[best] + tolerance:
+            best = place
+    return best
+
+
+def phi(x):
+    return sum(v * math.log2(v) for v in np.ravel(x) if v >= EPS)
+
+
+@dataclass
+class Split:
+    feature: int
+    table: np.ndarray
+    n_branches: int = 2
+    threshold: float | None = None
+    first_group: set | None = None
+    merit: float = 0.0
+    values: dict = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Node:
+    counts: np.ndarray
+    split: Split | None = None
+    children: list = field(default_factory=list)
+
+    weight = property(lambda self: self.counts.sum())
+    label = property(lambda self: first_best(self.counts, 1e-9))
+    errors = property(lambda self: self.weight - self.counts.max())
+
+    def walk(self):
+        return [self, *(node for child in self.children for node in child.walk())]
+
+    def leaves(self):
+        return [node for node in self.walk() if not node.children]
+
+    def leaf_errors(self):
+        return sum(leaf.errors for leaf in self.leaves())
+
+
+class Twin:
+    def __init__(self, **params):
+        vars(self).update(HeadDTClassifier(**params).get_params())
+        self.scorer = Criterion(self.criterion)
+        self.c45 = self.criterion in ("gain_ratio", "info_gain")
+        self.binary_splits |= self.criterion in NAMED and NAMED[self.criterion].binary_only
+        self.j48 = self.thresholds == "j48"
+
+    @staticmethod
+    def encode(X):
+        columns = [
+            c.cat.codes.replace(-1, np.nan) if c.dtype == "category" else c for _, c in X.items()
+        ]
+        return np.array(columns, float).T
+
+    def fit(self, X, y, weights=None):
+        self.sizes = [
+            len(c.cat.categories) if c.dtype == "category" else None for _, c in X.items()
+        ]
+        self.X, self.y, self.k = self.encode(X), y, y.max() + 1
+        rows = dict(enumerate(np.ones(len(y)) if weights is None else weights))
+        held = {}
+        if self.pruning in ("cost_complexity", "reduced_error"):
+            mask = draw_holdout(y, self.holdout_fraction, self.random_state)
+            held = {row: rows.pop(row) for row in np.flatnonzero(mask)}
+        self.rows, self.total = rows, sum(rows.values())
+        self.root = self.grow(rows, 0)
+        self.collapse(self.root)
+        if self.pruning in ("error_based", "minimum_error", "pessimistic") or held:
+            getattr(self, self.pruning)(self.root, held or rows)
+        return self
+
+    def counts(self, rows):
+        return np.bincount(self.y[list(rows)], list(rows.values()), self.k).astype(float)
+
+    def grow(self, rows, depth):
+        node = Node(self.counts(rows))
+        W = node.weight
+        if (
+            2 * self.min_samples_branch - EPS > W
+            or node.errors < EPS
+            or depth >= (self.max_depth or math.inf)
+            or (self.min_fraction_split or 0) * self.total + EPS >= W
+            or W - node.errors >= (self.max_node_accuracy or 2) * W - EPS
+        ):
+            return node
+        node.split = self.choose(rows, W)
+        if node.split:
+            node.children = [self.grow(part, depth + 1) for part in self.divide(node.split, rows)]
+        return node
+
+    def fill(self, rows, feature, label=None):
+        known = {r: w for r, w in rows.items() if not np.isnan(self.X[r, feature])}
+        known = {r: w for r, w in known.items() if self.y[r] == label} or known
+        values, weights = self.X[list(known), feature], list(known.values())
+        if self.sizes[feature] is None:
+            return round(np.average(values, weights=weights), 9)
+        return first_best(np.bincount(values.astype(int), weights))
+
+    def candidates(self, rows, feature):
+        values = {r: self.X[r, feature] for r in rows if not np.isnan(self.X[r, feature])}
+        if values and self.missing_split.startswith("impute"):
+            for row in rows.keys() - values.keys():
+                label = self.y[row] if self.missing_split == "impute_by_class" else None
+                values[row] = self.fill(rows, feature, label)
+        present = sorted(set(values.values()))
+        lines = np.array(
+            [self.counts({r: rows[r] for r in values if values[r] == v}) for v in present]
+        )
+        if len(present) < 2:
+            return []
+        M = self.min_samples_branch
+        if self.sizes[feature] is None:
+            return self.cuts(feature, present, lines)
+        if self.binary_splits:
+            return self.groupings(feature, present, lines)
+        table = np.zeros((self.sizes[feature], self.k))
+        table[np.array(present, int)] = lines
+        return [Split(feature, table, len(table))] * int((table.sum(1) >= M - EPS).sum() >= 2)
+
+    def cuts(self, feature, present, lines):
+        side = 0.1 * lines.sum() / self.k
+        side = self.min_samples_branch if side <= self.min_samples_branch + EPS else min(side, 25)
+        mean = np.average(present, weights=lines.sum(1))
+        between = sum(
+            c.sum() * (np.average(present, weights=c) - mean) ** 2 for c in lines.T if c.any()
+        )
+        separation = between / (lines.sum(1) @ (np.array(present) - mean) ** 2)
+        found = []
+        for place, (u, v) in enumerate(itertools.pairwise(present), 1):
+            table = np.array([lines[:place].sum(0), lines[place:].sum(0)])
+            if table.sum(1).min() >= side - EPS and u + 1e-5 * self.j48 < v:
+                threshold = (u + v) / 2
+                if self.j48:
+                    column = self.X[list(self.rows), feature]
+                    threshold = max(u, column[column - threshold < EPS].max())
+                values = {"margin": (v - u) / (present[-1] - present[0]), "separation": separation}
+                found.append(Split(feature, table, threshold=threshold, values=values))
+        return found
+
+    def groupings(self, feature, present, lines):
+        v = len(present)
+        groups = [
+            [a for a in range(v) if mask >> a & 1] for mask in range(1, 2 ** (min(v, 10) - 1))
+        ]
+        if v > 10:
+            shares = lines / lines.sum(1, keepdims=True)
+            centred = shares - lines.sum(0) / lines.sum()
+            axis = np.linalg.eigh(centred.T * lines.sum(1) @ centred)[1][:, -1]
+            axis *= np.sign(axis[abs(axis) > 1e-9][0])
+            order = np.argsort((shares @ axis).round(8), kind="stable")
+            groups = [order[:length] for length in range(1, v)]
+        found = []
+        for group in groups:
+            table = np.array([lines[group].sum(0), np.delete(lines, group, 0).sum(0)])
+            first = {present[a] for a in group}
+            if first_best(table.sum(1)) == 0:
+                first |= set(range(self.sizes[feature])) - set(present)
+            if table.sum(1).min() >= self.min_samples_branch - EPS:
+                found.append(Split(feature, table, first_group=first))
+        return found
+
+    def choose(self, rows, W):
+        by_feature = [self.candidates(rows, feature) for feature in range(len(self.sizes))]
+        if self.c45:
+            return self.choose_c45(by_feature, W)
+        best, bar = None, -math.inf
+        for split in itertools.chain(*by_feature):
+            merit = self.scorer.score(split.table, **split.values)
+            merit *= split.table.sum() / W if self.missing_split == "weight" else 1
+            if merit > bar:
+                best, bar = split, merit + 1e-9 * max(abs(merit), self.criterion in NAMED)
+        return best
+
+    def choose_c45(self, by_feature, W):
+        finalists = []
+        for splits in filter(None, by_feature):
+            basis = W if self.missing_split == "weight" else splits[0].table.sum()
+            tables = [split.table for split in splits]
+            gains = [
+                (phi(t.sum()) - phi(t.sum(0)) - phi(t.sum(1)) + phi(t)) / basis for t in tables
+            ]
+            best, gain = splits[first_best(gains)], gains[first_best(gains)]
+            gain -= 0 if best.threshold is None else math.log2(len(splits)) / basis
+            bits = phi(basis) - phi(best.table.sum(1)) - phi(basis - best.table.sum())
+            if best.threshold is None or gain > EPS:
+                finalists.append((best, gain, gain * basis / bits))
+        if self.criterion == "info_gain":
+            merits = [gain for _, gain, _ in finalists]
+        else:
+            many = [size is not None and size >= 0.3 * self.total - EPS for size in self.sizes]
+            counted = [gain for split, gain, _ in finalists if all(many) or not many[split.feature]]
+            least = np.mean(counted) - 1e-3 if counted else math.inf
+            merits = [ratio if gain >= least else 0 for _, gain, ratio in finalists]
+        return [None, *(split for split, _, _ in finalists)][first_best([0, *merits])]
+
+    def branch(self, split, value):
+        if split.threshold is not None:
+            return int(value > split.threshold and value - split.threshold >= EPS * self.j48)
+        return int(value) if split.first_group is None else int(value not in split.first_group)
+
+    def divide(self, split, rows):
+        parts = [{} for _ in range(split.n_branches)]
+        missing = {r: w for r, w in rows.items() if np.isnan(self.X[r, split.feature])}
+        for row in (row for row in rows if row not in missing):
+            parts[self.branch(split, self.X[row, split.feature])][row] = rows[row]
+        table = np.array([self.counts(part) for part in parts])
+        sides, strategy = table.sum(1), self.missing_distribute
+        for row, weight in missing.items() if sides.any() else ():
+            label, target = self.y[row], first_best(sides)
+            if strategy.startswith("impute"):
+                fill = self.fill(rows, split.feature, label if strategy != "impute" else None)
+                target = self.branch(split, fill)
+            elif strategy == "largest_for_class" and table[:, label].any():
+                target = first_best(table[:, label])
+            for place in np.flatnonzero(sides):
+                if strategy == "fractional":
+                    parts[place][row] = weight * sides[place] / sides.sum()
+                elif strategy == "all_branches" or (strategy != "drop" and place == target):
+                    parts[place][row] = weight
+        return parts
+
+    def collapse(self, node):
+        if node.leaf_errors() >= node.errors - 1e-3:
+            node.children = []
+        for child in node.children:
+            self.collapse(child)
+
+    def estimate(self, W, e):
+        CF = self.confidence_factor
+        if W < EPS:
+            return 0
+        if e < 1:
+            return (1 - e) * W * (1 - CF ** (1 / W)) + e * self.estimate(W, 1)
+        if e + 0.5 >= W:
+            return max(W, e)
+        z, f = norm.isf(CF), (e + 0.5) / W
+        root = math.sqrt(f * (1 - f) / W + z * z / (4 * W * W))
+        return W * (f + z * z / (2 * W) + z * root) / (1 + z * z / W)
+
+    def resend(self, node, rows):
+        parts = self.divide(node.split, rows) if node.children else []
+        pairs = zip(node.children, parts, strict=True) if any(parts) else []
+        return Node(self.counts(rows), node.split, [self.resend(*pair) for pair in pairs])
+
+    def error_based(self, node, rows):
+        if not node.children:
+            return
+        for child, part in zip(node.children, self.divide(node.split, rows), strict=True):
+            self.error_based(child, part)
+        heaviest = node.children[::-1][first_best([c.weight for c in node.children[::-1]])]
+        raised = self.resend(heaviest, rows)
+        A = self.estimate(node.weight, node.errors)
+        T, B = (sum(self.estimate(x.weight, x.errors) for x in t.leaves()) for t in (node, raised))
+        B = B if self.subtree_raising else math.inf
+        if min(T, B) + 0.1 + EPS >= A:
+            node.children = []
+        elif B <= T + 0.1 + EPS:
+            node.split, node.children = raised.split, raised.children
+            self.error_based(node, rows)
+
+    def minimum_error(self, node, _=None):
+        m, priors = self.m_estimate, self.root.counts / self.root.weight
+        static = 1 - ((node.counts + m * priors) / (node.weight + m)).max()
+        children = [child for child in node.children if child.weight]
+        if children:
+            errors = [self.minimum_error(child) for child in children]
+            mean = np.average(errors, weights=[child.weight for child in children])
+            if static > mean + EPS:
+                return mean
+        node.children = []
+        return static
+
+    def pessimistic(self, node, _=None):
+        E, W = node.leaf_errors() + len(node.leaves()) / 2, node.weight
+        if node.errors + 0.5 <= E + self.n_std_errors * math.sqrt(max(0, E * (W - E) / W)) + EPS:
+            node.children = []
+        for child in node.children:
+            self.pessimistic(child)
+
+    def step(self, node, x):
+        """Where a row goes next: pairs of a non-empty child and a share. Nothing if it ends here."""
+        if not node.children:
+            return []
+        weights = np.array([child.weight for child in node.children])
+        if not np.isnan(value := x[node.split.feature]):
+            shares = np.arange(len(weights)) == self.branch(node.split, value)
+        elif self.missing_predict == "all_branches":
+            shares = weights / weights.sum()
+        else:
+            shares = (np.arange(len(weights)) == first_best(weights)) * (
+                self.missing_predict != "halt"
+            )
+        return [(c, s) for c, s in zip(node.children, shares, strict=True) if s and c.weight]
+
+    def ends(self, node, x, weight=1.0):
+        onward = self.step(node, x)
+        return [end for c, s in onward for end in self.ends(c, x, weight * s)] or [(node, weight)]
+
+    def wrong(self, node, rows):
+        ends = [(row, *end) for row in rows for end in self.ends(node, self.X[row], rows[row])]
+        return sum(weight for row, end, weight in ends if end.label != self.y[row])
+
+    def reduced_error(self, node, rows):
+        for child in node.children:
+            steps = ((r, c, s) for r in rows for c, s in self.step(node, self.X[r]))
+            self.reduced_error(child, {r: rows[r] * s for r, c, s in steps if c is child})
+        if self.wrong(Node(node.counts), rows) <= self.wrong(node, rows) + EPS:
+            node.children = []
+
+    def weakest_links(self, root):
+        trees = [copy.deepcopy(root)]
+        while root.children:
+            inner = [node for node in root.walk() if node.children]
+            alphas = [(t.errors - t.leaf_errors()) / (len(t.leaves()) - 1) for t in inner]
+            for node, alpha in zip(inner, alphas, strict=True):
+                if alpha <= min(alphas) + EPS:
+                    node.children = []
+            trees.append(copy.deepcopy(root))
+        return trees
+
+    def cost_complexity(self, root, rows):
+        trees, total = self.weakest_links(root), sum(rows.values())
+        rates = [self.wrong(tree, rows) / total for tree in trees]
+        limit = min(rates) + self.n_std_errors * math.sqrt(
+            abs(min(rates) * (1 - min(rates))) / total
+        )
+        self.root = [tree for tree, rate in zip(trees, rates, strict=True) if rate <= limit + 1e-9][
+            -1
+        ]
+
+    def predict_proba(self, X):
+        ends = [self.ends(self.root, x) for x in self.encode(X)]
+        return np.array([sum(w * node.counts / node.weight for node, w in each) for each in ends])

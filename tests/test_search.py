@@ -135,7 +135,9 @@ def test_one_bad_dataset_is_named():
 
 
 def test_the_space_has_the_papers_size():
-    assert MOHeadDTSearch(**SMALL).fit(X, y).n_designs_ == 15 * 2 * 47 * 84 * 180 == 21_319_200
+    assert (
+        MOHeadDTSearch.paper(**SMALL).fit(X, y).n_designs_ == 15 * 2 * 47 * 84 * 180 == 21_319_200
+    )
 
 
 def test_held_and_named_parameters():

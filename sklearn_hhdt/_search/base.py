@@ -152,10 +152,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
 
     def _splits(self, tasks: list[Task], seed: int) -> list[list[Split]]:
         cv = check_folds(self.cv, len(tasks))
-        return [make_splits(task, cv, seed, self._n_repeats(tasks)) for task in tasks]
-
-    def _n_repeats(self, tasks: list[Task]) -> int:
-        return 1
+        return [make_splits(task, cv, seed) for task in tasks]
 
     def _open_checkpoint(self, tasks: list[Task], splits: Any, seed: int) -> Checkpoint:
         if self.checkpoint is None:

@@ -28,6 +28,17 @@ _CLASSICS: list[Setting] = [
 ]
 
 
+# Criteria that resist features with many values, and prefer a wide gap among cuts that tie.
+EXTRA_CRITERIA = (
+    "gain * (1 + margin) * (1 + separation) / B",
+    "gain * (1 + margin) / sqrt(B)",
+    "gini_gain * (1 + margin) / B",
+)
+_EXTRA_FOUNDERS = [
+    {"criterion": c, "min_samples_branch": m} for c in EXTRA_CRITERIA for m in (2, 1)
+]
+
+
 class Axis:
     """One choice in a design: a gene for the option, and perhaps a second for its parameter."""
 
@@ -62,7 +73,8 @@ class DesignSpace:
     def __init__(self, template: Template, search_space: Any, is_seeded: bool) -> None:
         own = {name: _plain(name, x) for name, x in template.classifier.get_params().items()}
         named = _named_grids(search_space, template, own)
-        grids = {**genome.GRIDS, **named}
+        criteria = (*genome.GRIDS["criterion"], *(EXTRA_CRITERIA if is_seeded else ()))
+        grids = {**genome.GRIDS, "criterion": criteria, **named}
         # A stop parameter that the user names applies throughout, so it leaves the stop gene.
         free_stops = [name for name in genome.STOP_PARAMETERS if name not in named]
         unstopped = {name: own[name] for name in free_stops}
@@ -93,7 +105,9 @@ class DesignSpace:
         self.species: Species = Genes(np.array([n for axis in self.axes for n in axis.gene_sizes]))
         self.baseline: Hashable = self._nearest(own)
         self._own, self._named = own, named
-        keys = dict.fromkeys(self._nearest(own | changes) for changes in _CLASSICS)
+        keys = dict.fromkeys(
+            self._nearest(own | changes) for changes in _CLASSICS + _EXTRA_FOUNDERS
+        )
         founders = np.array([self._genome(key) for key in keys])
         self.founders = founders if is_seeded else founders[:0]
 

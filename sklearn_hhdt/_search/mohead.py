@@ -32,9 +32,11 @@ class MOHeadDTSearch(BaseSearch):
         ``"single"`` (HEAD-DT), ``"lexicographic"`` (MOHEAD-L), ``"pareto"`` (MOHEAD-P),
         ``"weighted"``, ``"nsga2"``, ``"spea2"``, ``"random"`` as a control, or ``"exhaustive"``,
         which scores every design and keeps the Pareto front and the best 1,000.
-    n_generations : int, default=100
+    n_generations : int, default=20
     initialization : {"seeded", "random"}, default="seeded"
-        ``"seeded"`` puts the estimator's own design and some classic ones in the first generation.
+        ``"seeded"`` adds three formulas to the fifteen criteria, and puts them, the estimator's own
+        design and some classic ones in the first generation. ``"random"`` is as published.
+        ``"exhaustive"`` has no first generation, and searches the published space.
     {shared}
     n_designs_ : int
         The size of the space.
@@ -45,8 +47,8 @@ class MOHeadDTSearch(BaseSearch):
     >>> from sklearn_hhdt import MOHeadDTSearch
     >>> X, y = load_wine(return_X_y=True)
     >>> search = MOHeadDTSearch(n_generations=5, random_state=0).fit(X, y)
-    >>> search.n_designs_, search.score(X, y) > 0.9
-    (21319200, True)
+    >>> search.score(X, y) > 0.9
+    True
     """
 
     _classifiers = (HeadDTClassifier,)
@@ -63,7 +65,7 @@ class MOHeadDTSearch(BaseSearch):
         *,
         search_space: dict[str, Any] | None = None,
         strategy: str = "lexicographic",
-        n_generations: int = 100,
+        n_generations: int = 20,
         initialization: str = "seeded",
         population_size: int = 100,
         crossover_rate: float = 0.9,
@@ -90,13 +92,14 @@ class MOHeadDTSearch(BaseSearch):
     @classmethod
     def paper(cls, **overrides: Any) -> Self:
         """Return a search with the published settings of MOHEAD-L, except for ``overrides``."""
-        return cls(**{**cls._published(), **overrides})
+        return cls(**{**cls._published(), "n_generations": 100, **overrides})
 
     def _published_selection(self) -> tuple[int, int]:
         return 2, 0 if self.strategy == "lexicographic" else max(1, self.population_size // 20)
 
     def _space(self, template: Template) -> DesignSpace:
-        return DesignSpace(template, self.search_space, self.initialization == "seeded")
+        is_seeded = self.initialization == "seeded" and self.strategy != "exhaustive"
+        return DesignSpace(template, self.search_space, is_seeded)
 
     def _space_facts(self, space: DesignSpace) -> dict[str, Any]:
         return {"n_designs_": space.size}

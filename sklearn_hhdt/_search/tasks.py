@@ -100,12 +100,10 @@ def check_folds(cv: Any, n_tasks: int) -> Any:
     return list(cv)
 
 
-def make_splits(task: Task, cv: Any, seed: int, n_repeats: int = 1) -> list[Split]:
-    """The folds of a task. ``n_repeats`` applies to the default ``cv``."""
+def make_splits(task: Task, cv: Any, seed: int) -> list[Split]:
     with naming(task.name):
         if cv is None or isinstance(cv, float):
-            seeds = [(seed + repeat) % 2**32 for repeat in range(n_repeats if cv is None else 1)]
-            return [split for each in seeds for split in _own_splits(task, cv, each)]
+            return _own_splits(task, cv, seed)
         splitter = check_cv(cv, task.y, classifier=True)
         rows = np.arange(len(task.labels.codes))
         try:

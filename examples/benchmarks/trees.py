@@ -1,0 +1,112 @@
+"""One tree: fit, predict, start-up and scaling, beside scikit-learn's tree and Weka's J48."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import Bunch
+
+from sklearn_hhdt import HeadDTClassifier
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import study
+
+WEKA = Path("/usr/share/java/weka.jar")
+UCI = ["abalone", "arrhythmia", "segment", "sick", "vowel", "winequality_white"]
+
+
+def generated(n_rows, n_columns=30):
+    return make_classification(n_rows, n_columns, n_informative=10, random_state=0)
+
+
+def ours(X, y, repeats=1):
+    return study.seconds(lambda: HeadDTClassifier().fit(X, y), repeats)
+
+
+def weka_seconds(data):
+    if not WEKA.exists():
+        return np.inf
+    table, header = data.data.assign(label=data.target.astype("category")), ["@relation r"]
+    for place, (name, column) in enumerate(table.items()):
+        kind = "real"
+        if column.dtype == "category":
+            kind = str(set(range(len(column.cat.categories))))
+            table[name] = column.cat.rename_categories(range(len(column.cat.categories)))
+        header.append(f"@attribute a{place} {kind}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "data.arff")
+        rows = table.to_csv(header=False, index=False, na_rep="?")
+        path.write_text("\n".join([*header, "@data", rows]))
+        timer = Path(__file__).with_name("TimeJ48.java")
+        return float(subprocess.check_output(["java", "-cp", WEKA, timer, path]))
+
+
+def fit(folder):
+    genes = study.load(folder / "gene/meta-train", ["lapointe-2004-v2_database"])
+    genes += study.load(folder / "gene/meta-test", ["ramaswamy-2001_database"])
+    X, y = generated(100_000)
+    large = Bunch(data=pd.DataFrame(X).add_prefix("x"), target=pd.Series(y), name="100,000 x 30")
+    ratios = []
+    for data in [*study.load(folder / "uci", UCI), *genes, large]:
+        repeats, encoded = 1 if data is large else 9, study.one_hot(data)
+        peer = DecisionTreeClassifier(criterion="entropy")
+        peers = study.seconds(lambda: peer.fit(*encoded), repeats), weka_seconds(data)  # noqa: B023
+        time = ours(data.data, data.target, repeats + 2)
+        ratios.append(min(peers) / time)
+        print(f"fit {data.name}: {time:.4f} s; peers {np.round(peers, 4)}; {ratios[-1]:.1f}x")
+    print(f"fit, geometric mean: {study.geometric_mean(ratios):.1f}x")
+
+
+def predict(_):
+    X, y = generated(1_050_000)
+    model = HeadDTClassifier(max_depth=20).fit(X[:50_000], y[:50_000])
+    peer = DecisionTreeClassifier(criterion="entropy", max_depth=20).fit(X[:50_000], y[:50_000])
+    times = [study.seconds(lambda m=m: m.predict(X[50_000:]), 5) for m in (model, peer)]
+    print(f"predict: {times[0]:.3f} s; scikit-learn {times[1]:.3f} s; {times[1] / times[0]:.1f}x")
+
+
+def start(_):
+    def fresh(module, name, repeats, **environment):
+        code = f"from {module} import {name}; {name}().fit([[1], [2], [3], [4]], [0, 0, 1, 1])"
+        command, environment = [sys.executable, "-c", code], os.environ | environment
+        return study.seconds(lambda: subprocess.run(command, env=environment, check=True), repeats)
+
+    with tempfile.TemporaryDirectory() as cache:
+        cold, warm = (
+            fresh("sklearn_hhdt", "HeadDTClassifier", n, NUMBA_CACHE_DIR=cache) for n in (1, 3)
+        )
+    peer = fresh("sklearn.tree", "DecisionTreeClassifier", 3)
+    print(
+        f"fresh process: {cold:.1f} s with no cache; then {warm:.2f} s, {warm / peer:.2f} of scikit-learn's"
+    )
+
+
+def scaling(_):
+    X, y = generated(1_000_000)
+    tracemalloc.start()
+    time = ours(X, y)
+    print(
+        f"extra memory for 1,000,000 x 30: {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} inputs"
+    )
+    tracemalloc.stop()
+    small, medium = ours(X[:10_000], y[:10_000], 3), ours(X[:100_000], y[:100_000], 2)
+    print(f"10 times the rows: {medium / small:.1f} from 10,000; {time / medium:.1f} from 100,000")
+    print(f"10 times the columns: {ours(*generated(10_000, 300), 2) / small:.1f}")
+
+
+PARTS = {part.__name__: part for part in (fit, predict, start, scaling)}
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path, help="a folder that holds uci/ and gene/")
+parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+args = parser.parse_args()
+ours(*generated(100))
+for name in args.parts:
+    PARTS[name](args.data)

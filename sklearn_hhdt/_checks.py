@@ -40,7 +40,8 @@ def check_number(
     name: str, value: Any, low: float, high: float = math.inf, ends: str = "[]"
 ) -> float:
     """Check a finite number against an interval whose ``ends`` are written as in "(]"."""
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e308:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if is_number and abs(value) < 1e308:
         number = float(value)
         above = number >= low if ends[0] == "[" else number > low
         below = number <= high if ends[1] == "]" else number < high

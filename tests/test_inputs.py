@@ -38,9 +38,16 @@ def test_an_unseen_category_is_missing():
 
 @pytest.mark.parametrize(
     "y",
-    [[3, 3, 7, 7], list("bbaa"), [True, True, False, False], pd.Categorical([7, 7, 3, 3], [9, 7, 3]),
-     pd.Series(list("aabb")), pl.Series(list("aabb")), pd.array([1, 1, 2, 2], "Int64")],
-)  # fmt: skip
+    [
+        [3, 3, 7, 7],
+        list("bbaa"),
+        [True, True, False, False],
+        pd.Categorical([7, 7, 3, 3], [9, 7, 3]),
+        pd.Series(list("aabb")),
+        pl.Series(list("aabb")),
+        pd.array([1, 1, 2, 2], "Int64"),
+    ],
+)
 def test_labels_come_back_as_given(y):
     predicted = fit([[1], [2], [3], [4]], y).predict([[1], [2], [3], [4]]).tolist()
     assert predicted == list(y)
@@ -65,9 +72,16 @@ def test_nothing_to_learn_gives_a_leaf():
 @pytest.mark.parametrize("criterion", ["gain_ratio", "gain * (1 + margin) * (1 + separation)"])
 @pytest.mark.parametrize(
     ("u", "v"),
-    [(1, np.nextafter(1, 2)), (1.6e308, 1.7e308), (-1.7e308, 1.7e308), (0, 5e-324),
-     (-np.inf, 0), (0, np.inf), (-np.inf, np.inf)],
-)  # fmt: skip
+    [
+        (1, np.nextafter(1, 2)),
+        (1.6e308, 1.7e308),
+        (-1.7e308, 1.7e308),
+        (0, 5e-324),
+        (-np.inf, 0),
+        (0, np.inf),
+        (-np.inf, np.inf),
+    ],
+)
 def test_any_two_values_are_parted(u, v, criterion):
     model = fit([[v], [u], [v], [u]], [1, 0, 1, 0], criterion=criterion)
     assert u <= model.tree_.threshold[0] < v
@@ -223,10 +237,19 @@ def test_size_limits_are_refused_by_name(monkeypatch):
 
 @pytest.mark.parametrize(
     "params",
-    [{"criterion": 3}, {"max_depth": 0}, {"pruning": "ebp"}, {"confidence_factor": 0.7},
-     {"binary_splits": "yes"}, {"class_weight": {5: 1}}, {"categorical_features": ["d"]},
-     {"holdout_fraction": 1}, {"m_estimate": np.nan}, {"random_state": "a"}],
-)  # fmt: skip
+    [
+        {"criterion": 3},
+        {"max_depth": 0},
+        {"pruning": "ebp"},
+        {"confidence_factor": 0.7},
+        {"binary_splits": "yes"},
+        {"class_weight": {5: 1}},
+        {"categorical_features": ["d"]},
+        {"holdout_fraction": 1},
+        {"m_estimate": np.nan},
+        {"random_state": "a"},
+    ],
+)
 def test_bad_parameters_are_named(params):
     with pytest.raises(ValueError, match=next(iter(params))):
         fit(frame([1, 2, 3, 4]), **params)

@@ -99,9 +99,15 @@ def test_a_newer_pickle_is_refused():
 
 @pytest.mark.parametrize(
     "values",
-    [[-np.inf, 0], [True, False], ["a", 1], pd.cut([1, 9], 2), pd.to_datetime([0, 10**18], utc=True),
-     pd.Categorical([datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)])],
-)  # fmt: skip
+    [
+        [-np.inf, 0],
+        [True, False],
+        ["a", 1],
+        pd.cut([1, 9], 2),
+        pd.to_datetime([0, 10**18], utc=True),
+        pd.Categorical([datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)]),
+    ],
+)
 def test_json_keeps_types(values):
     rows = pd.DataFrame({"c": values}).iloc[[0, 0, 1, 1]]
     model = HeadDTClassifier(class_weight={True: 2.0}).fit(rows, [True, True, False, False])

@@ -296,6 +296,8 @@ class Twin:
         return static
 
     def pessimistic(self, node, _=None):
+        if not node.children:
+            return
         E, W = node.leaf_errors() + len(node.leaves()) / 2, node.weight
         if node.errors + 0.5 <= E + self.n_std_errors * math.sqrt(max(0, E * (W - E) / W)) + EPS:
             node.children = []
@@ -303,7 +305,7 @@ class Twin:
             self.pessimistic(child)
 
     def step(self, node, x):
-        """Where a row goes next: pairs of a non-empty child and a share. Nothing if it ends here."""
+        """Where a row goes next: pairs of a non-empty child and a share, if any."""
         if not node.children:
             return []
         weights = np.array([child.weight for child in node.children])

@@ -84,9 +84,7 @@ def start(_):
             fresh("sklearn_hhdt", "HeadDTClassifier", n, NUMBA_CACHE_DIR=cache) for n in (1, 3)
         )
     peer = fresh("sklearn.tree", "DecisionTreeClassifier", 3)
-    print(
-        f"fresh process: {cold:.1f} s with no cache; then {warm:.2f} s, {warm / peer:.2f} of scikit-learn's"
-    )
+    print(f"fresh process: {cold:.1f} s cold; {warm:.2f} s warm, {warm / peer:.2f} of the peer")
 
 
 def scaling(_):
@@ -94,7 +92,7 @@ def scaling(_):
     tracemalloc.start()
     time = ours(X, y)
     print(
-        f"extra memory for 1,000,000 x 30: {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} inputs"
+        f"1,000,000 x 30: extra memory {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} x input"
     )
     tracemalloc.stop()
     small, medium = ours(X[:10_000], y[:10_000], 3), ours(X[:100_000], y[:100_000], 2)

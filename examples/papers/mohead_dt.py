@@ -1,4 +1,4 @@
-"""HEAD-DT, MOHEAD-L and MOHEAD-P as published, on a folder of ARFF files. In full it takes hours."""
+"""HEAD-DT, MOHEAD-L and MOHEAD-P as published, on a folder of ARFF files."""
 
 import argparse
 import sys

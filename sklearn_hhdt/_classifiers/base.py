@@ -71,7 +71,7 @@ class BaseTreeClassifier(PlainState, ClassifierMixin, BaseEstimator):
     ) -> None:
         self.tree_, self.classes_, self.n_features_in_ = tree, classes, len(schema.kinds)
         self._columns, self._missing_predict, self._cost = schema._asdict(), missing_predict, cost
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if schema.names:
             self.feature_names_in_ = np.array(schema.names, dtype=object)
 

@@ -133,8 +133,8 @@ def _names(labels: list[Any]) -> list[str] | None:
 
 
 def _from_pandas(X: Any) -> Frame:
-    names, dtypes = _names(X.columns.tolist()), set(X.dtypes.tolist())
-    if len(dtypes) == 1 and _is_number(dtypes.pop()):
+    names, dtypes = _names(X.columns.tolist()), X.dtypes.tolist()
+    if all(map(_is_number, dtypes[:1])) and all(dtype is dtypes[0] for dtype in dtypes):
         return _from_array(X.to_numpy())._replace(names=names)
     # Making a Series of each column would take longer than most fits.
     arrays = getattr(X, "_iter_column_arrays", lambda: (series.array for _, series in X.items()))()

@@ -80,7 +80,8 @@ class Grammar:
         return 1 + max((self._depths.get(part, 0) for part in production), default=0)
 
     def _expand(self, form: list[str], choose: Callable[[str, int], int]) -> str | None:
-        pending, text = [(part, 0) for part in reversed(form)], []
+        pending = [(part, 0) for part in reversed(form)]
+        text: list[str] = []
         for _ in range(_MAX_STEPS):
             if not pending:
                 return "".join(text)

@@ -30,7 +30,8 @@ def export_graphviz(
     """
     view = TreeView(model, feature_names, class_names, max_depth)
     lines = [
-        f'graph [label={_quoted(view.missing_note)}, fontname="Helvetica", fontsize=10, ordering=out]',
+        f'graph [label={_quoted(view.missing_note)}, fontname="Helvetica", fontsize=10]',
+        "graph [ordering=out]",
         'node [shape=box, style="rounded,filled", fillcolor=white, fontname="Helvetica"]',
         'edge [fontname="Helvetica", fontsize=11]',
     ]

@@ -102,7 +102,7 @@ def _unbox(kind: _BundleType, bundle: Any, c: Any) -> Any:
 class _Fields(AttributeTemplate):
     key = _BundleType
 
-    def generic_resolve(self, kind: _BundleType, name: str) -> Any:
+    def generic_resolve(self, kind: _BundleType, name: str) -> Any:  # type: ignore[override]
         return kind.fields.get(name)
 
 

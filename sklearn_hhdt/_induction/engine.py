@@ -1,9 +1,9 @@
-"""The Python that steers the kernels: it makes room, enforces the limits and stays interruptible."""
+"""The Python that steers the kernels: it makes room, enforces limits and allows Ctrl-C."""
 
 import functools
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from .design import (
     finishes_as_c45,
     growth_extras,
 )
+from .divide import RowStack
 from .finish import Results, finish_trees, list_breadth_first
 from .grow import grow, plant
 from .records import as_bytes
@@ -135,8 +136,15 @@ class Engine:
                 machine,
             )
 
-        self._run(step, self._max_nodes, self._is_long)
+        def widen() -> None:
+            self._stack = self._wider(self._stack)
+
+        self._run(step, widen, self._max_nodes, self._is_long)
         self._n_grown = int(self._arena.usage["n_nodes"])
+
+    def cancel(self) -> None:
+        """From another thread, make the running kernel and all later ones give up."""
+        self._work.rules["cancelled"] = True
 
     def save(self) -> GrownTree:
         arena, end = self._arena, self._n_grown
@@ -168,8 +176,6 @@ class Engine:
         sizes, errors = results.n_nodes[start : start + len(finishes)], {}
 
         def step() -> int:
-            if self._pruner.stack is not self._stack:
-                self._pruner = self._pruner.replace(stack=self._stack)
             return finish_trees(
                 self._n_grown,
                 self._table,
@@ -182,9 +188,12 @@ class Engine:
                 start,
             )
 
+        def widen() -> None:
+            self._pruner = self._pruner.replace(stack=self._wider(self._pruner.stack))
+
         while not sizes.all():
             try:
-                self._run(step, 4 * self._max_nodes, self._finish_is_long(len(finishes)))
+                self._run(step, widen, 4 * self._max_nodes, self._finish_is_long(len(finishes)))
             except SizeLimitError as error:
                 line = int(np.argmin(sizes != 0))
                 errors[line], sizes[line] = error.with_traceback(None), -1
@@ -199,7 +208,13 @@ class Engine:
     @property
     def nbytes(self) -> int:
         parts = sum(held.nbytes + table.weights.nbytes for table, held in self._parts.values())
-        return self._fixed_bytes + self._stack.nbytes + self._arena.nbytes + parts
+        return (
+            self._fixed_bytes
+            + self._stack.nbytes
+            + self._pruner.stack.nbytes
+            + self._arena.nbytes
+            + parts
+        )
 
     def finished(self) -> tuple[nodes.Arena, np.ndarray]:
         """The arena, and the nodes of the last finished tree in breadth-first order."""
@@ -233,7 +248,9 @@ class Engine:
             )
         self._table, self._holdout = self._parts[key]
 
-    def _run(self, step: Callable[[], int], max_nodes: int, is_long: bool) -> None:
+    def _run(
+        self, step: Callable[[], int], widen: Callable[[], None], max_nodes: int, is_long: bool
+    ) -> None:
         while (status := self._call_aside(step) if is_long else step()) != nodes.DONE:
             arena = self._arena
             if status == nodes.NEEDS_NODES:
@@ -243,7 +260,9 @@ class Engine:
             elif status == nodes.NEEDS_GROUPS:
                 self._reserve(0, 2 * len(arena.groups))
             elif status == nodes.NEEDS_ROWS:
-                self._enlarge_stack()
+                widen()
+            elif status == nodes.CANCELLED:
+                raise CancelledError
             else:
                 raise SizeLimitError(
                     "missing_distribute='all_branches' made more than the limit of "
@@ -262,7 +281,7 @@ class Engine:
                 pass
             return future.result()
         except BaseException:
-            self._work.rules.cancelled = True
+            self.cancel()
             raise
         finally:
             pool.shutdown(wait=False)
@@ -276,9 +295,9 @@ class Engine:
             arena = arena.replace(groups=enlarged(arena.groups, n_groups))
         self._arena = arena
 
-    def _enlarge_stack(self) -> None:
-        rows, weights, order = self._stack.rows, self._stack.weights, self._stack.order
-        n_rows, width = len(self._data.table.y), len(self._data.columns.order) + 2
+    def _wider(self, stack: RowStack) -> RowStack:
+        rows, weights, order = stack.rows, stack.weights, stack.order
+        n_rows, width = len(self._data.table.y), len(order) + 2
         most = max(limits.MAX_HELD_CELLS_PER_CELL * n_rows, limits.MIN_HELD_CELLS_LIMIT // width)
         if len(rows) >= most:
             raise SizeLimitError(
@@ -287,6 +306,6 @@ class Engine:
                 "missing_distribute='largest_branch'."
             )
         capacity = min(most, len(rows) * 3 // 2 + 64)
-        self._stack = type(self._stack)(
+        return RowStack(
             enlarged(rows, capacity), enlarged(weights, capacity), enlarged(order, capacity, axis=1)
         )

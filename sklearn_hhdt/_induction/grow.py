@@ -71,7 +71,7 @@ def grow(
         node = arena.nodes[index]
         if _is_leaf(node, rules, stops, root_weight):
             continue
-        start, stop = np.int64(node.start), node.start + node.n_rows
+        start, stop = node.start, node.start + node.n_rows
         rows = NodeRows(stack.rows[start:stop], stack.weights[start:stop], start, stack, labels)
         counts = arena.counts[index]
         feature = choose_feature(table, columns, rows, counts, root_weight, splitter, machine)

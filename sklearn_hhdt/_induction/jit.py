@@ -18,8 +18,13 @@ from numba.core.types import unliteral
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Without the runtime there is no reference counting, which would cost more than most kernels.
-_SHARED = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INTERNAL = {**_SHARED, "no_cpython_wrapper": True}
+_SHARED: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_INTERNAL: dict[str, Any] = {**_SHARED, "no_cpython_wrapper": True}
 
 
 def kernel(function: _Function) -> _Function:
@@ -124,7 +129,7 @@ class _HelperCompiler(Compiler):
 def _sources_digest() -> str:
     """Numba notices edits to a kernel's own file only, not to its callees or constants."""
     package = Path(__file__).parent.parent
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+    digest = hashlib.sha256(repr(vars(numba.config)["BOUNDSCHECK"]).encode())
     for path in sorted([*package.glob("_induction/*.py"), *package.glob("_criteria/*.py")]):
         digest.update(path.read_bytes())
     return digest.hexdigest()

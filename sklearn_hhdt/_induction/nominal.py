@@ -20,6 +20,7 @@ from .sorted_rows import NodeRows
 from .tables import MAX_TABLES, cleared
 
 MAX_VALUES_TRIED_IN_FULL = 10
+MAX_DENSE_CELLS = 256
 _MAX_ITERATIONS = 2000
 
 
@@ -31,6 +32,7 @@ class Tally(Bundle):
     counts: np.ndarray  # (lines, n_classes)
     weights: np.ndarray  # by line
     order: np.ndarray  # sort key (high half) and place in `values` (low half)
+    dense: np.ndarray  # working space of `_count_densely`
     vectors: np.ndarray  # (3, n_classes) working space
 
 
@@ -49,18 +51,11 @@ def count_values(
     tally: Tally,
 ) -> int:
     """Fill the tally, and return the number of values. Missing ones go to its last line."""
-    n_lines = 0
-    for position in range(len(node.rows)):
-        row = node.rows[position]
-        line = tally.line_of[codes[row]]
-        if line < 0:
-            line = tally.line_of[codes[row]] = n_lines
-            tally.values[line] = (np.int64(codes[row]) << 32) | line
-            cleared(tally.counts[line], n_present)
-            n_lines += 1
-        tally.counts[np.uint32(line), np.uint32(node.labels.local[y[row]])] += node.weights[
-            position
-        ]
+    n_cells = (n_values + 1) * len(node.labels.local)
+    if n_cells <= min(MAX_DENSE_CELLS, len(node.rows) // 4):
+        n_lines = _count_densely(codes, n_values, y, node, tally)
+    else:
+        n_lines = _count_sparsely(codes, y, node, n_present, tally)
     missing = cleared(tally.counts[len(tally.counts) - 1], n_present)
     if tally.line_of[n_values] >= 0:
         _add(missing, tally.counts[tally.line_of[n_values]], 1.0)
@@ -77,6 +72,45 @@ def count_values(
             n_kept += 1
     sort_keys(tally.values[:n_kept])
     return n_kept
+
+
+@inlined
+def _count_sparsely(
+    codes: np.ndarray, y: np.ndarray, node: NodeRows, n_present: int, tally: Tally
+) -> int:
+    n_lines = 0
+    for position in range(len(node.rows)):
+        row = node.rows[position]
+        line = tally.line_of[codes[row]]
+        if line < 0:
+            line = tally.line_of[codes[row]] = n_lines
+            tally.values[line] = (np.int64(codes[row]) << 32) | line
+            cleared(tally.counts[line], n_present)
+            n_lines += 1
+        label = np.uint32(node.labels.local[y[row]])
+        tally.counts[np.uint32(line), label] += node.weights[position]
+    return n_lines
+
+
+@inlined
+def _count_densely(
+    codes: np.ndarray, n_values: int, y: np.ndarray, node: NodeRows, tally: Tally
+) -> int:
+    """Rows take turns among four copies of each cell, so that none waits for the last one's sum."""
+    local, dense = node.labels.local, tally.dense
+    cleared(dense, 4 * (n_values + 1) * len(local))
+    for position in range(len(node.rows)):
+        row = node.rows[position]
+        cell = np.int64(codes[row]) * len(local) + y[row]
+        dense[np.uint64(4 * cell + (position & 3))] += node.weights[position]
+    for value in range(n_values + 1):
+        tally.line_of[value], tally.values[value] = value, (value << 32) | value
+        for label in range(len(local)):
+            if local[label] >= 0:
+                at = 4 * (value * len(local) + label)
+                total = dense[at] + dense[at + 1] + dense[at + 2] + dense[at + 3]
+                tally.counts[value, local[label]] = total
+    return n_values + 1
 
 
 @helper
@@ -170,7 +204,7 @@ def _enter_groupings(
     left, on_left = cleared(tally.vectors[0], shape.n_present), 0.0
     low = contest.rules.min_branch - EPSILON
     for position in range(1, 1 << (n_values - 1) if in_full else n_values):
-        place = 0 if in_full else np.int64(row_of(tally.order[position - 1]))
+        place = 0 if in_full else tally.order[position - 1] & 0xFFFFFFFF
         # Counting up clears the trailing ones of the mask, and sets the next bit.
         while in_full and not position >> place & 1:
             _add(left, _line(tally, place, len(left)), -1.0)
@@ -251,7 +285,7 @@ def list_lighter_group(
         _order_by_projection(n_values, n_present, tally)
     sides = cleared(tally.vectors[0], 2)
     for index in range(n_values):
-        place = index if in_full else np.int64(row_of(tally.order[index]))
+        place = index if in_full else tally.order[index] & 0xFFFFFFFF
         branch = 1 - (position >> index & 1) if in_full else int(index >= position)
         sides[branch] += tally.weights[row_of(tally.values[place])]
         out[place] = branch

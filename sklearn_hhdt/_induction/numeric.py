@@ -137,7 +137,7 @@ def _scan_gain(
         n_cuts += is_cut
         gains[index] = gain = (cells - penalties[index]) * is_cut
         # Positive doubles order as their bits do, and integers compare without a branch.
-        most = max(most, np.float64(gain).view(np.int64))
+        most = max(most, int(np.float64(gain).view(np.int64)))
 
     divisor, peak = n_known / standing.scale, np.int64(most).view(np.float64)
     if peak * n_cuts > sweep.xlog2x[n_cuts]:  # otherwise the cost of naming a cut rules it out

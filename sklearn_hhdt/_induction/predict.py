@@ -6,14 +6,16 @@ from .arithmetic import EPSILON, TIE, first_heaviest
 from .design import EXPLORE, HALT
 from .jit import helper, inlined, kernel
 from .nodes import NO_CHILD, Arena, branch_of, child_at, pop, push
-from .records import Record
+from .records import Record, record_type
 
-ROWS_PER_GROUP = 64
+ROWS_PER_GROUP = 128
+# The little that a numeric test needs, so that more of a tree fits in the processor's cache.
+SIGNPOST = record_type(threshold="f8", feature="u4", first_child="u4")  # 0 at a leaf
 
 
 @inlined
 def heaviest_child(nodes: np.ndarray, node: Record) -> int:
-    best = np.int64(node.first_child)
+    best = node.first_child
     for index in range(node.first_child + 1, node.first_child + node.n_children):
         if nodes[index].weight > nodes[best].weight + EPSILON:
             best = index
@@ -100,27 +102,39 @@ def predict_label(x: np.ndarray, root: int, arena: Arena, strategy: int, spare: 
 
 
 @kernel
-def find_ends(X: np.ndarray, arena: Arena, strategy: int, out: np.ndarray) -> None:
+def find_ends(
+    X: np.ndarray, signposts: np.ndarray, arena: Arena, strategy: int, out: np.ndarray
+) -> None:
     """The node at which each row's single path ends.
 
     Rows advance in groups, a level at a time, so that one's wait for memory hides another's.
     """
+    waiting, slack = arena.pending, arena.usage.slack
     for start in range(0, len(X), ROWS_PER_GROUP):
         ends, rows = out[start : start + ROWS_PER_GROUP], X[start : start + ROWS_PER_GROUP]
-        waiting = arena.pending
         for row in range(len(ends)):
             ends[row], waiting[row] = 0, row
         n_waiting = len(ends) if arena.nodes[0].n_children else 0
         while n_waiting:
             n_still = 0
             for place in range(n_waiting):
-                row = np.uint32(waiting[place])
-                node = arena.nodes[np.uint64(ends[row])]
-                child = next_node(node, rows[row, np.uint32(node.feature)], arena, strategy)
-                if child != NO_CHILD:
-                    ends[row], waiting[np.uint64(n_still)] = child, row
-                    n_still += arena.nodes[np.uint64(child)].n_children > 0
+                lane = np.uint32(waiting[place])
+                post = signposts[np.uint64(ends[lane])]
+                value = rows[lane, post.feature]
+                excess = value - post.threshold
+                child = np.int64(post.first_child) + (excess > slack)
+                if np.isnan(excess):  # a missing value or a nominal test
+                    child = _next_by_index(ends[lane], value, arena, strategy)
+                    if child == NO_CHILD:
+                        continue
+                ends[lane], waiting[np.uint64(n_still)] = child, lane
+                n_still += signposts[np.uint64(child)].first_child > 0
             n_waiting = n_still
+
+
+@helper
+def _next_by_index(index: int, value: float, arena: Arena, strategy: int) -> int:
+    return next_node(arena.nodes[index], value, arena, strategy)
 
 
 @kernel

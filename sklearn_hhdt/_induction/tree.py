@@ -12,7 +12,7 @@ from .data import TrainingData
 from .design import EXPLORE, FINISH, FOLLOW_HEAVIEST, Design, essential_growth
 from .engine import Engine
 from .nodes import GROUPED, MULTIWAY, NODE, NUMERIC, USAGE, Arena
-from .predict import ROWS_PER_GROUP, find_ends, measure_gaps, mix_rows
+from .predict import ROWS_PER_GROUP, SIGNPOST, find_ends, measure_gaps, mix_rows
 from .records import frozen, new_record
 
 # The stored form: each array's type. docs/formats.md describes them.
@@ -132,6 +132,13 @@ class Tree:
         nodes["weight"], nodes["counts"] = self._weight, self._answering
         return nodes
 
+    @cached_property
+    def _signposts(self) -> np.ndarray:
+        posts = np.zeros(self.node_count, SIGNPOST)
+        posts["threshold"], posts["feature"] = self.threshold, np.maximum(self.feature, 0)
+        posts["first_child"] = np.where(self.n_children > 0, self.first_child, 0)
+        return posts
+
     def _arena(self) -> Arena:
         """Fresh working space around the shared arrays, so that threads can predict at once."""
         usage, room = new_record(USAGE), self.node_count + ROWS_PER_GROUP
@@ -142,7 +149,7 @@ class Tree:
     def _ends(self, X: np.ndarray, strategy: int = FOLLOW_HEAVIEST) -> np.ndarray:
         X, arena, ends = frozen(X, np.float64), self._arena(), np.empty(len(X), np.int64)
         for rows in _batches(len(X), 16):
-            find_ends(X[rows], arena, strategy, ends[rows])
+            find_ends(X[rows], self._signposts, arena, strategy, ends[rows])
         return ends
 
     def _answers(self, X: np.ndarray, strategy: int, as_labels: bool) -> np.ndarray:

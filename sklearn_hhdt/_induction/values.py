@@ -13,7 +13,7 @@ from .tables import Tables
 def read_values(
     feature: int, entries: np.ndarray, table: Table, fills: np.ndarray, out: np.ndarray
 ) -> None:
-    """Write the sorted values, with their finite range mapped to [0, 1] and infinities to its ends."""
+    """Write the sorted values, scaled so that the finite ones span [0, 1]."""
     for position in range(len(entries)):
         out[position] = value_of(entries[position], table, feature, fills)
     first, last = 0, len(entries) - 1

@@ -13,7 +13,7 @@ from .error_based import Pruner
 from .fills import FILL
 from .machine import MAX_TABULATED_ROWS, STACK, Machine
 from .nodes import NODE, USAGE, Arena
-from .nominal import Tally
+from .nominal import MAX_DENSE_CELLS, Tally
 from .numeric import Sweep
 from .records import Record, as_bytes, new_record
 from .sorted_rows import Labels, Lists
@@ -52,6 +52,7 @@ def new_workspace(data: TrainingData, extras: Extras) -> Workspace:
         counts=np.empty((n_lines, k)),
         weights=np.empty(n_lines),
         order=np.empty(n_lines, np.int64),
+        dense=np.empty(4 * MAX_DENSE_CELLS),
         vectors=np.empty((3, k + 1)),
     )
     lists = Lists(np.empty(n_rows + 1, np.int64), np.empty(n_rows + 1, np.int64), fills)
@@ -130,6 +131,8 @@ def new_machine(
 def new_pruner(stack: RowStack, work: Workspace, extras: Extras) -> Pruner:
     next_row, reached = np.empty((2, len(work.labels.marks)), np.int32)
     counts = np.empty_like(work.labels.totals)
+    # It takes turns with growth on the same rows, but needs no sorted lists.
+    stack = stack.replace(order=stack.order[:0])
     return Pruner(stack, work.division, next_row, reached, counts, work.rules, extras)
 
 

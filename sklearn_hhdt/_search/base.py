@@ -74,7 +74,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments, given its ``locals()``."""
-        vars(self).update({k: v for k, v in arguments.items() if k not in ("self", "__class__")})
+        self.__dict__.update({k: v for k, v in arguments.items() if k not in ("self", "__class__")})
 
     @with_callbacks
     def fit(self, X: Any, y: Any = None, *, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -127,7 +127,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         # Only now, so that a fit that fails leaves an earlier one whole.
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        vars(self).update(found)
+        self.__dict__.update(found)
         context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **data)
         return self
 

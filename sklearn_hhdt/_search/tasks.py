@@ -78,8 +78,8 @@ def read_tasks(datasets: Any, is_raw: bool) -> list[Task]:
                 f"Dataset {key} must be a pair (X, y), or a Bunch with data and target."
             )
         name = str(key if isinstance(datasets, Mapping) else item.get("name", key))
-        parts = (item.get(part) for part in ("data", "target", "sample_weight", "groups"))
-        tasks.append(read_task(name, *parts, is_raw=is_raw))  # type: ignore[misc]
+        weights, groups = item.get("sample_weight"), item.get("groups")
+        tasks.append(read_task(name, item["data"], item["target"], weights, groups, is_raw))
     if not tasks:
         raise ValueError("The list of datasets is empty.")
     return tasks

@@ -47,7 +47,7 @@ def open_workers(workload: Workload, n_jobs: int | None) -> Iterator[RunJobs]:
         try:
             yield run
         finally:
-            workload.is_cancelled = True  # threads cannot be killed, only told
+            workload.cancel()  # threads cannot be killed, only told
 
 
 @contextlib.contextmanager

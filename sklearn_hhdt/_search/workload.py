@@ -71,7 +71,8 @@ class Workload:
     ) -> None:
         self.template, self.tasks, self.scoring = template, tasks, scoring
         self.cache = Cache(max_cache_bytes)
-        self.is_cancelled = False
+        self._is_cancelled = False
+        self._busy: set[Engine] = set()
         self.folds: list[Fold] = []
         self.n_cells = 0
         traits, test_gaps, zero_weights = [], [], []
@@ -104,14 +105,19 @@ class Workload:
     def run(self, jobs: list[Any]) -> list[Outcome]:
         """Do jobs of one kind. Those of one fold should stand together."""
         if not self.shares_trees:
-            return [self._fit(job) for job in jobs if not self.is_cancelled]
+            return [self._fit(job) for job in jobs if not self._is_cancelled]
         outcomes: list[Outcome] = []
-        while len(outcomes) < len(jobs) and not self.is_cancelled:
+        while len(outcomes) < len(jobs) and not self._is_cancelled:
             start = stop = len(outcomes)
             while stop < len(jobs) and jobs[stop].fold == jobs[start].fold:
                 stop += 1
             outcomes += self._derive_all(jobs[start:stop])
         return outcomes
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        for engine in list(self._busy):
+            engine.cancel()
 
     def _make_fold(self, index: int, split: Split) -> Fold:
         task, (train, test) = self.tasks[index], split
@@ -162,11 +168,13 @@ class Workload:
         engine = self.cache.take(key) or Engine(data)
         bounds = np.cumsum([0, *(len(job.finishes) for job in jobs)]).tolist()
         results = engine.new_results(bounds[-1])
+        self._busy.add(engine)
         errors = [
             self._derive(engine, job, data.traits, test, results, start)
             for job, start in zip(jobs, bounds, strict=False)
-            if not self.is_cancelled
+            if not self._is_cancelled
         ]
+        self._busy.discard(engine)
         self.cache.put(key, engine, engine.nbytes + data.nbytes)
 
         hits, predicted = np.zeros((2, bounds[-1], len(actual)))

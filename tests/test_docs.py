@@ -1,0 +1,80 @@
+"""The examples, the docs' code and the docstrings all run."""
+
+import doctest
+import inspect
+import re
+import runpy
+import sys
+
+import pytest
+from support import ROOT
+
+import sklearn_hhdt
+from sklearn_hhdt import _limits
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["quick_start", "plots", "evolve_criterion"])
+def test_examples(name, capsys, tmp_path):
+    runpy.run_path(ROOT / "examples" / f"{name}.py")
+    printed = capsys.readouterr().out
+    assert printed or list(tmp_path.glob("*.png"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_pages(page):
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "docs"}
+    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(block, names)
+    for link in re.findall(r"\]\(([^):#]+)[)#]", text):
+        assert (page.parent / link).exists()
+
+
+@pytest.mark.parametrize("name", sklearn_hhdt.__all__)
+def test_docstrings(name):
+    item = getattr(sklearn_hhdt, name)
+    members = [getattr(item, key) for key in vars(item) if not key.startswith("_")]
+    text = "\n\n".join(inspect.getdoc(part) or "" for part in [item, *members])
+    examples = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
+    assert text
+    assert doctest.DocTestRunner().run(examples).failed == 0
+
+
+def test_every_limit_is_documented():
+    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    limits = {name: value for name, value in vars(_limits).items() if name.isupper()}
+    assert not [name for name, value in limits.items() if f"{int(value):,}" not in page]
+
+
+@pytest.mark.parametrize(
+    ("script", "arguments", "expected"),
+    [
+        ("esc_ge", ["genes", "genes"], "Eq. 9"),
+        ("mohead_dt", ["tables", "--sets", "a"], "MOHEAD-P"),
+    ],
+)
+def test_paper_scripts_run_and_resume(script, arguments, expected, tmp_path, monkeypatch, capsys):
+    for folder in ("genes", "tables"):
+        (tmp_path / folder).mkdir()
+    genes = [f"g{g}\t" + "\t".join(str(s * g % 7 + s // 6) for s in range(12)) for g in range(1, 5)]
+    (tmp_path / "genes/a.txt").write_text("\n".join(["GENES" + "\tA" * 6 + "\tB" * 6, *genes]))
+    rows = "".join(f"{row},{row // 10}\n" for row in range(20))
+    (tmp_path / "tables/a.arff").write_text(
+        f"@attribute x real\n@attribute y {{0,1}}\n@data\n{rows}"
+    )
+    monkeypatch.setattr(sys, "argv", [script, *arguments, "--seeds", "1"])
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    reports = []
+    for _ in range(2):
+        runpy.run_path(ROOT / f"examples/papers/{script}.py")
+        reports.append(capsys.readouterr().out.partition("Weighted F")[2])
+        monkeypatch.setattr(sklearn_hhdt.MOHeadDTSearch, "paper", None)
+        monkeypatch.setattr(sklearn_hhdt.ESCGESearch, "paper", None)
+    assert expected in reports[0]
+    assert reports[0] == reports[1]

@@ -77,7 +77,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder that holds uci/ and gene/")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
 args = parser.parse_args()
-for cls in (ESCGESearch, MOHeadDTSearch):  # compile first
-    cls(n_generations=2).fit(study.load(args.data / "uci", ["iris"]))
+(iris,) = study.load(args.data / "uci", ["iris"])
+for model in (study.J48, ESCGESearch(n_generations=1), MOHeadDTSearch(n_generations=1)):
+    model.fit(iris.data, iris.target)  # compile first
 for name in args.parts:
     PARTS[name](args.data)

@@ -6,9 +6,8 @@ from sklearn.model_selection import train_test_split
 from sklearn_hhdt import MOHeadDTSearch, plot_history, plot_pareto_front, plot_tree
 
 X, y = load_breast_cancer(return_X_y=True, as_frame=True)
-X, _, y, _ = train_test_split(
-    X, y.map({0: "malignant", 1: "benign"}), stratify=1 - y, random_state=0
-)
+y = y.map({0: "malignant", 1: "benign"})
+X, _, y, _ = train_test_split(X, y, stratify=y, random_state=0)
 search = MOHeadDTSearch(random_state=0).fit(X, y)
 
 for name, plot in {"tree": plot_tree, "front": plot_pareto_front, "history": plot_history}.items():

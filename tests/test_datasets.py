@@ -102,6 +102,7 @@ def test_expression_tables_as_people_save_them(content, tmp_path):
         (TABLE.replace("-2", "1,234"), "line 2: the comma"),
         (TABLE.partition("\n")[2], "line 1: expected class labels"),
         ("id\ts1\ts2\ts3\ts4\ng\t1\t2\t3\t4\n", "sample names"),
+        ("id\tA\tA\tB\tB\nunit\t-\t-\t-\t-\ng\t1\t2\t3\t4\n", "line 2: this line is text"),
         (b"PK\3\4\0\0\0\0\0", "not a text file"),
         (gzip.compress(TABLE.encode())[:-9], "damaged"),
         ("", "no table"),
@@ -110,6 +111,12 @@ def test_expression_tables_as_people_save_them(content, tmp_path):
 def test_expression_faults(content, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):
         load_expression(saved(tmp_path, content))
+
+
+def test_a_quoted_gene_name_keeps_its_line_break(tmp_path):
+    assert (
+        load_expression(saved(tmp_path, TABLE.replace("g2", '"g\n2"'))).feature_names[1] == "g\n2"
+    )
 
 
 def test_decompressed_size_is_limited(tmp_path, monkeypatch):

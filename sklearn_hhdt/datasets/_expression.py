@@ -57,7 +57,8 @@ def load_expression(path: PathLike, *, return_X_y: bool = False) -> Any:
 
 
 def _split(path: Path, lines: list[str], delimiter: str, strict: bool) -> list[_Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    text = (line + "\n" for line in lines)  # a quoted name may go on in the next line
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         rows = [_Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
@@ -114,6 +115,12 @@ def _has_sample_names(path: Path, rows: list[_Row]) -> bool:
     """Whether the class labels are in the second row, not the first."""
     first, second = rows[0].cells[1:], rows[1].cells[1:]
     if sum(map(_is_number, second)) * 2 < len(second):
+        # Sample names hardly repeat, and class labels do.
+        if len(set(first)) * 2 <= len(first) or len(set(second)) == len(second) > len(set(first)):
+            message = "this line is text, but the one above seems to hold the class labels."
+            raise file_error(
+                path, rows[1].line, message + " Only sample names may stand above them."
+            )
         return True
     if all(map(_is_number, first)) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in first):
         raise file_error(path, rows[0].line, "expected class labels, but found measurements.")

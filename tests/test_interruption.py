@@ -122,7 +122,16 @@ def test_a_newer_checkpoint_is_refused(tmp_path, monkeypatch):
         ESCGESearch(checkpoint=tmp_path, **SMALL).fit(X, y)
 
 
+@pytest.fixture
+def _ctrl_c_is_heard():
+    """A process that a script starts in the background inherits an ignored SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @needs_fork
+@pytest.mark.usefixtures("_ctrl_c_is_heard")
 @pytest.mark.parametrize("n_jobs", ["one fit", 1, 2])
 def test_ctrl_c_ends_work_that_would_take_hours(n_jobs, tmp_path):
     rng = np.random.default_rng(0)

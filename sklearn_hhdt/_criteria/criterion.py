@@ -34,8 +34,8 @@ class Criterion:
     >>> from sklearn_hhdt import Criterion
     >>> round(Criterion("gini").score([[5, 0], [2, 4], [1, 3]]), 2)
     0.22
-    >>> Criterion("gain*margin + gain").simplify()
-    gain*(margin + 1)
+    >>> Criterion("gain * margin + margin * gain").simplify()
+    2*gain*margin
     """
 
     _text: str

@@ -80,11 +80,10 @@ def _identity(workload: Workload) -> Workload:
 
 
 @functools.lru_cache(maxsize=1)
-def _load(path: Path) -> Workload:
-    return pickle.loads(path.read_bytes())
+def _load(handle: Any) -> Workload:
+    # A Dask future stays one if joblib finds a single worker left, and runs the jobs here.
+    return pickle.loads(handle.read_bytes()) if isinstance(handle, Path) else handle.result()
 
 
 def _run(handle: Any, jobs: list[Any]) -> list[Outcome]:
-    if isinstance(handle, Path):
-        handle = _load(handle)
-    return handle.run(jobs)
+    return (handle if isinstance(handle, Workload) else _load(handle)).run(jobs)

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._search.fitted import FittedSearch
+from .._search.template import final_step
 from .style import BLUE, GREEN, GREY, ORANGE, VERMILION, axes
 
 
 def _fitted_search(search: Any) -> Any:
-    while isinstance(search, Pipeline):
-        search = search[-1]
+    search = final_step(search)[0]
     if not isinstance(search, FittedSearch):
         raise ValueError(
             f"Expected a fitted ESCGESearch or MOHeadDTSearch; got {type(search).__name__}."

@@ -36,7 +36,10 @@ def one_hot(data):
 def tuned_cart():
     alphas = [0, 0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.032]
     grid = {"criterion": ["gini", "entropy"], "ccp_alpha": alphas}
-    return GridSearchCV(DecisionTreeClassifier(random_state=0), grid, scoring="f1_weighted")
+    folds = StratifiedKFold(shuffle=True, random_state=0)  # some files are sorted
+    return GridSearchCV(
+        DecisionTreeClassifier(random_state=0), grid, scoring="f1_weighted", cv=folds
+    )
 
 
 def outer_folds(y, n_folds, seed):

@@ -23,6 +23,7 @@ from sklearn_hhdt import HeadDTClassifier, MOHeadDTSearch, export_rules, export_
 EXPORTS = [export_text, export_rules, hhdt.export_graphviz, hhdt.plot_tree, hhdt.to_json]
 NAMES = ["5'UTR", "a,b", '"q"', "$x$", "<b>", "α", "two\nlines", "a\\N&amp;"]
 OPERATORS = {">": operator.gt, "<=": operator.le, "in": pd.Series.isin}
+OPERATORS["not in"] = lambda column, values: ~column.isin(values)
 IRIS = load_iris(return_X_y=True, as_frame=True)
 
 
@@ -59,7 +60,7 @@ def test_thresholds_have_the_digits_that_they_need(values, text):
 @settings(max_examples=25)
 @given(
     st.integers(0, 10**6),
-    st.booleans(),
+    st.sampled_from([False, True, "one_vs_rest"]),
     st.sampled_from(["midpoint", "j48"]),
     st.sampled_from(["error_based", "reduced_error"]),
 )
@@ -77,6 +78,26 @@ def test_rules_and_printed_thresholds_give_predict(seed, binary, thresholds, pru
         query = re.sub(r"v\d\d", r"'\g<0>'", rule.rule).replace(" = ", " == ")
         query = query.replace("{", "[").replace("}", "]").replace("always", "ties == ties")
         np.testing.assert_array_equal(X.eval(query), model.apply(X) == node)
+
+
+def test_a_missing_category_is_among_the_rest():
+    X = pd.DataFrame({"site": ["lung"] * 3 + ["skin"] * 4 + ["bone", None, None, None]})
+    model = HeadDTClassifier(binary_splits="one_vs_rest").fit(X, list("aaabbbbcccc"))
+    assert export_text(model).splitlines() == [
+        "site = skin: b (4 rows)",
+        "site != skin",
+        "|   site = lung: a (3 rows)",
+        "|   site != lung: c (4 rows)",
+        "",
+        "A missing or unseen category takes the != branch.",
+    ]
+    rule = export_rules(model).iloc[-1]
+    assert rule.rule == "site not in {lung, skin}"
+    assert rule.conditions == [("site", "not in", ["lung", "skin"])]
+    fresh = pd.DataFrame({"site": [None, "liver"]})
+    for each in (model, hhdt.from_json(hhdt.to_json(model))):
+        assert each.predict_proba(fresh).tolist() == [[0, 0, 1]] * 2
+        assert each.apply(fresh).tolist() == [rule.name] * 2
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -30,6 +30,7 @@ FIXTURES = Path(__file__).parent / "fixtures" / "format1"
 # The stored models were fitted on these rows, whose classes they predict without error.
 ROWS = [[size, colour] for size in (1.0, 2.0, 8.0, 9.0) for colour in ("red", "green", "blue")] * 3
 LABELS = ["big" if size > 5 else "red" if colour == "red" else "other" for size, colour in ROWS]
+FRAME = pd.DataFrame(ROWS, columns=["size", "colour"]).replace({"blue": None})
 
 X, y = mixed_table(0, 150)
 
@@ -62,10 +63,17 @@ def test_format_1_opens(name, load):
     assert "binary splits" in model.describe()
 
 
-def test_format_1_checkpoint_resumes(tmp_path, monkeypatch):
+def test_format_1_keeps_the_branch_of_a_missing_category():
+    model = from_json((FIXTURES / "one_vs_rest.json").read_text())
+    assert model.predict(FRAME).tolist() == LABELS
+    assert (model.predict_proba(FRAME).max(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize("rows", [ROWS, FRAME])
+def test_format_1_checkpoint_resumes(rows, tmp_path, monkeypatch):
     folder = shutil.copytree(FIXTURES / "checkpoint", tmp_path / "copy")
     monkeypatch.setattr(Workload, "run", lambda *_: pytest.fail("a logged candidate was rescored"))
-    assert stored_search(checkpoint=folder).fit(ROWS, LABELS).best_score_ == 1
+    assert stored_search(checkpoint=folder).fit(rows, LABELS).best_score_ == 1
 
 
 @pytest.mark.parametrize(

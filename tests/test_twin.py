@@ -26,7 +26,7 @@ def assert_agrees(X, y, weights, **params):
     np.testing.assert_allclose(model.predict_proba(rows), twin.predict_proba(rows), atol=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(240))
+@pytest.mark.parametrize("seed", range(320))
 def test_random_design(seed):
     rng = np.random.default_rng(seed)
     gaps, n_classes = rng.choice([0, 0.1, 0.25]), rng.choice([2, 3, 4])
@@ -40,11 +40,17 @@ def test_random_design(seed):
     if seed % 8 == 0 and genome[1] + (genome[0] in (9, 11, 12)):
         X = X.drop(columns="nominal1") if seed % 16 else X  # groupings of 10 are slow in Python
     model = HeadDTClassifier.from_genome(genome, random_state=seed, **extra)
+    if seed >= 240:
+        model.set_params(binary_splits="one_vs_rest")
     assert_agrees(X, y, weights, **model.get_params())
 
 
 @settings(max_examples=60)
-@given(formulas(4, ("log10", "sqrt", "abs")), st.integers(0, 1000), st.booleans())
+@given(
+    formulas(4, ("log10", "sqrt", "abs")),
+    st.integers(0, 1000),
+    st.sampled_from([False, True, "one_vs_rest"]),
+)
 def test_random_formula(formula, seed, binary):
     X, y = mixed_table(seed, 24, gaps=0.1 * (seed % 2))
     assert_agrees(X, y, None, criterion=formula, binary_splits=binary, max_depth=2, pruning=None)

@@ -38,8 +38,12 @@ class Split:
     n_branches: int = 2
     threshold: float | None = None
     first_group: set | None = None
+    single: float | None = None
     merit: float = 0.0
     values: dict = field(default_factory=dict)
+
+    def lacks(self, x):
+        return np.isnan(x[self.feature]) and self.single is None
 
 
 @dataclass(eq=False)
@@ -67,7 +71,8 @@ class Twin:
         vars(self).update(HeadDTClassifier(**params).get_params())
         self.scorer = Criterion(self.criterion)
         self.c45 = self.criterion in ("gain_ratio", "info_gain")
-        self.binary_splits |= self.criterion in NAMED and NAMED[self.criterion].binary_only
+        binary_only = self.criterion in NAMED and NAMED[self.criterion].binary_only
+        self.binary_splits = self.binary_splits or binary_only
         self.j48 = self.thresholds == "j48"
 
     @staticmethod
@@ -122,6 +127,8 @@ class Twin:
         return first_best(np.bincount(values.astype(int), weights))
 
     def candidates(self, rows, feature):
+        if self.binary_splits == "one_vs_rest" and self.sizes[feature] is not None:
+            return self.singles(rows, feature)
         values = {r: self.X[r, feature] for r in rows if not np.isnan(self.X[r, feature])}
         if values and self.missing_split.startswith("impute"):
             for row in rows.keys() - values.keys():
@@ -141,6 +148,20 @@ class Twin:
         table = np.zeros((self.sizes[feature], self.k))
         table[np.array(present, int)] = lines
         return [Split(feature, table, len(table))] * int((table.sum(1) >= M - EPS).sum() >= 2)
+
+    def singles(self, rows, feature):
+        values, totals = self.X[list(rows), feature], self.counts(rows)
+        present = np.unique(values[~np.isnan(values)])
+        lines = [
+            self.counts({r: rows[r] for r in rows if self.X[r, feature] == v}) for v in present
+        ]
+        found = [
+            Split(feature, np.array([line, totals - line]), single=value)
+            for value, line in zip(present, lines, strict=True)
+        ]
+        if len(present) == 2 and sum(lines).sum() > totals.sum() - EPS:
+            found = [found[first_best([-line.sum() for line in lines])]]
+        return [s for s in found if s.table.sum(1).min() >= self.min_samples_branch - EPS]
 
     def cuts(self, feature, present, lines):
         side = 0.1 * lines.sum() / self.k
@@ -219,13 +240,15 @@ class Twin:
         return [None, *(split for split, _, _ in finalists)][first_best([0, *merits])]
 
     def branch(self, split, value):
+        if split.single is not None:
+            return int(value != split.single)
         if split.threshold is not None:
             return int(value > split.threshold and value - split.threshold >= EPS * self.j48)
         return int(value) if split.first_group is None else int(value not in split.first_group)
 
     def divide(self, split, rows):
         parts = [{} for _ in range(split.n_branches)]
-        missing = {r: w for r, w in rows.items() if np.isnan(self.X[r, split.feature])}
+        missing = {r: w for r, w in rows.items() if split.lacks(self.X[r])}
         for row in (row for row in rows if row not in missing):
             parts[self.branch(split, self.X[row, split.feature])][row] = rows[row]
         table = np.array([self.counts(part) for part in parts])
@@ -309,8 +332,8 @@ class Twin:
         if not node.children:
             return []
         weights = np.array([child.weight for child in node.children])
-        if not np.isnan(value := x[node.split.feature]):
-            shares = np.arange(len(weights)) == self.branch(node.split, value)
+        if not node.split.lacks(x):
+            shares = np.arange(len(weights)) == self.branch(node.split, x[node.split.feature])
         elif self.missing_predict == "all_branches":
             shares = weights / weights.sum()
         else:

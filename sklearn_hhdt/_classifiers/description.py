@@ -31,6 +31,11 @@ _PHRASES: dict[str, Any] = {
     },
     "thresholds": {"j48": "J48's thresholds"},
 }
+_SPLITS = {
+    False: "multiway splits",
+    True: "binary splits",
+    "one_vs_rest": "one-against-the-rest splits",
+}
 _PRUNERS = {
     None: "no pruning",
     "error_based": "error-based pruning",
@@ -48,7 +53,7 @@ def describe(params: Mapping[str, Any]) -> str:
     named = NAMED.get(text)
     title = named.title if named else f"the criterion {text}"
     binary = p["binary_splits"] or (named is not None and named.binary_only)
-    parts = [title[0].upper() + title[1:], "binary splits" if binary else "multiway splits"]
+    parts = [title[0].upper() + title[1:], _SPLITS[binary]]
     for name, phrase in _PHRASES.items():
         if p[name] != DEFAULTS[name] and isinstance(phrase, dict):
             parts.append(phrase[p[name]])

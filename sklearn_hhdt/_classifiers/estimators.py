@@ -20,8 +20,10 @@ class EvolvedSplitTreeClassifier(BaseTreeClassifier):
     ----------
     criterion : str or Criterion, default="gain_ratio"
         A name or a formula; see `Criterion`.
-    binary_splits : bool, default=False
+    binary_splits : bool or "one_vs_rest", default=False
         Split a nominal feature into two groups of values, not into a branch for each value.
+        ``"one_vs_rest"`` parts one value from all others, missing ones included; it overfits least
+        on a feature with many values.
     min_samples_branch : int, default=2
         The least weight that at least two branches of a split must have.
     max_depth : int, default=None
@@ -62,7 +64,7 @@ class EvolvedSplitTreeClassifier(BaseTreeClassifier):
         self,
         criterion: str | Criterion = "gain_ratio",
         *,
-        binary_splits: bool = False,
+        binary_splits: bool | str = False,
         min_samples_branch: int = 2,
         max_depth: int | None = None,
         pruning: str | None = "error_based",
@@ -98,9 +100,11 @@ class HeadDTClassifier(BaseTreeClassifier):
     ----------
     criterion : str or Criterion, default="gain_ratio"
         A name or a formula; see `Criterion`.
-    binary_splits : bool, default=False
-        Split a nominal feature into two groups of values. The criteria ``"twoing"``,
-        ``"orthogonality"`` and ``"mean_posterior_improvement"`` always do.
+    binary_splits : bool or "one_vs_rest", default=False
+        Split a nominal feature into two groups of values, not into a branch for each value.
+        ``"one_vs_rest"`` parts one value from all others, missing ones included; it overfits least
+        on a feature with many values. The criteria ``"twoing"``, ``"orthogonality"`` and
+        ``"mean_posterior_improvement"`` take False as True.
     min_samples_branch : int, default=2
         The least weight that at least two branches of a split must have.
     min_fraction_split : float in [0, 1], default=None
@@ -163,7 +167,7 @@ class HeadDTClassifier(BaseTreeClassifier):
         self,
         criterion: str | Criterion = "gain_ratio",
         *,
-        binary_splits: bool = False,
+        binary_splits: bool | str = False,
         min_samples_branch: int = 2,
         min_fraction_split: float | None = None,
         max_node_accuracy: float | None = None,

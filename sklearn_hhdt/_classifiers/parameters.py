@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from statistics import NormalDist
 from typing import Any
 
+import numpy as np
+
 from .._checks import check_choice, check_flag, check_integer, check_number, check_seed, draw_seed
 from .._criteria import Criterion
 from .._induction import design
@@ -31,9 +33,15 @@ DEFAULTS: dict[str, Any] = {
     "random_state": None,
 }
 
+
+def _check_binary_splits(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_ | str) or value not in design.BINARY_SPLITS:
+        raise ValueError(f"{name} must be True, False or 'one_vs_rest'; got {value!r}.")
+
+
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "criterion": lambda _, value: Criterion(value),
-    "binary_splits": check_flag,
+    "binary_splits": _check_binary_splits,
     "min_samples_branch": functools.partial(check_integer, low=1),
     "min_fraction_split": functools.partial(check_number, low=0, high=1),
     "max_node_accuracy": functools.partial(check_number, low=0, high=1, ends="(]"),
@@ -80,7 +88,7 @@ def to_design(params: Mapping[str, Any]) -> Design:
     holds_out, by_error = pruning in HOLDOUT_PRUNERS, pruning == "error_based"
     growth = Growth(
         as_criterion(p["criterion"]),
-        bool(p["binary_splits"]),
+        design.BINARY_SPLITS.index(p["binary_splits"]),
         p["min_samples_branch"],
         design.MISSING_SPLIT.index(p["missing_split"]),
         design.MISSING_DISTRIBUTE.index(p["missing_distribute"]),

@@ -68,6 +68,8 @@ def _check_tests(tree: Tree, n_values: np.ndarray) -> None:
     branches = np.where(is_numeric | (n_listed > 0), 2, sizes)
     require((tree.n_children[inner] == branches).all(), "a test has the wrong number of children")
     require(np.isin(tree.listed_branch, (0, 1)).all(), "listed_branch is out of range")
+    is_unlisted = (tree.n_listed > 0) & (tree.missing_branch == 1 - tree.listed_branch)
+    require((is_unlisted | (tree.missing_branch == -1)).all(), "missing_branch is out of range")
     listed = tree.listed_values
     require(listed.shape == (n_listed.sum(),), "listed_values does not match n_listed")
     owners = np.repeat(np.arange(len(sizes)), n_listed)

@@ -25,9 +25,9 @@ def export_rules(
     -------
     DataFrame
         ``rule`` is text. ``conditions`` is the same as a list of ``(feature, operator, value)``,
-        with ``">"`` or ``"<="`` and an exact threshold (in seconds for times), or ``"in"`` and a
-        list of categories. Then come ``prediction``, its ``probability``, and the training
-        ``weight``.
+        with ``">"`` or ``"<="`` and an exact threshold (in seconds for times), or with ``"in"`` or
+        ``"not in"`` and a list of categories. Then come ``prediction``, its ``probability``, and
+        the training ``weight``.
 
     Examples
     --------
@@ -59,14 +59,17 @@ def export_rules(
 
 
 def _both(a: Test, b: Test) -> Test:
-    if a.codes is not None and b.codes is not None:
-        return a._replace(codes=tuple(sorted(set(a.codes) & set(b.codes))))
+    excluded = {*a.excluded, *b.excluded}
+    if allowed := [set(test.codes) for test in (a, b) if test.codes is not None]:
+        return Test(a.feature, codes=tuple(sorted(set.intersection(*allowed) - excluded)))
+    if excluded:
+        return Test(a.feature, excluded=tuple(sorted(excluded)))
     above = max(filter(None, (a.above, b.above)), default=None)
     return Test(a.feature, above, min(filter(None, (a.at_most, b.at_most)), default=None))
 
 
 def _exact(view: TreeView, test: Test) -> list[tuple[str, str, Any]]:
     name = view.features[test.feature]
-    if test.codes is not None:
-        return [(name, "in", view.categories(test))]
+    if test.codes is not None or test.excluded:
+        return [(name, "not in" if test.excluded else "in", view.categories(test))]
     return [(name, op, b.value) for op, b in ((">", test.above), ("<=", test.at_most)) if b]

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +17,11 @@ from . import thresholds
 
 _MAX_CLASSES_SHOWN = 4
 _MISSING_NOTES = {
-    "all_branches": "A row that lacks a tested value follows every branch, in proportion.",
-    "halt": "A row that lacks a tested value stops there, with that node's class shares.",
-    "largest_branch": "A row that lacks a tested value follows the branch with the most rows.",
+    "all_branches": "A row that lacks a tested {} follows every branch, in proportion.",
+    "halt": "A row that lacks a tested {} stops there, with that node's class shares.",
+    "largest_branch": "A row that lacks a tested {} follows the branch with the most rows.",
 }
+_SINGLED_NOTE = "A missing or unseen category takes the != branch."
 
 
 class Bound(NamedTuple):
@@ -30,12 +32,13 @@ class Bound(NamedTuple):
 
 
 class Test(NamedTuple):
-    """What holds of one feature on a branch: a range, or a set of categories by code."""
+    """What holds of one feature on a branch: a range, or categories by code."""
 
     feature: int
     above: Bound | None = None
     at_most: Bound | None = None
     codes: tuple[int, ...] | None = None
+    excluded: tuple[int, ...] = ()  # anything else passes, a missing value too
 
 
 def find_classifier(model: Any) -> tuple[Any, list[Any]]:
@@ -85,10 +88,18 @@ class TreeView:
         self.features = _checked_names("feature_names", feature_names, known)
         self.classes = _checked_names("class_names", class_names, self.classifier.classes_)
         self._max_depth = np.inf if max_depth is None else check_integer("max_depth", max_depth, 0)
-        self.missing_note = _MISSING_NOTES[self.classifier._missing_predict]
-        self._sizes = np.ones(self.tree.node_count, int)
+        note = _MISSING_NOTES[self.classifier._missing_predict]
+        self.missing_note = note.format("value")
+        if (singled := self.tree.missing_branch >= 0).any():
+            has_others = ((self.tree.n_children > 0) & ~singled).any()
+            self.missing_note = _SINGLED_NOTE + f" {note.format('number')}" * bool(has_others)
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        sizes = np.ones(self.tree.node_count, int)
         for node in range(self.tree.node_count - 1, 0, -1):
-            self._sizes[self.tree.parent[node]] += self._sizes[node]
+            sizes[self.tree.parent[node]] += sizes[node]
+        return sizes
 
     def children(self, node: int) -> range:
         """Those that are shown."""
@@ -143,6 +154,8 @@ class TreeView:
             bound = self._bound(parent)
             return Test(feature, above=bound) if branch else Test(feature, at_most=bound)
         codes = tree._listed(parent) if tree.n_listed[parent] else np.array([branch])
+        if branch == tree.missing_branch[parent]:
+            return Test(feature, excluded=tuple(codes.tolist()))
         if tree.n_listed[parent] and branch != tree.listed_branch[parent]:
             codes = np.setdiff1d(np.arange(len(self._schema.categories[feature])), codes)
         return Test(feature, codes=tuple(codes.tolist()))
@@ -164,18 +177,18 @@ class TreeView:
         return Bound(threshold + tree.slack, text)
 
     def categories(self, test: Test) -> list[Any]:
-        return [self._schema.categories[test.feature][code] for code in test.codes or ()]
+        return [self._schema.categories[test.feature][code] for code in test.codes or test.excluded]
 
     def outcome(self, test: Test, most: float = np.inf) -> str:
         """A test without its feature. Past ``most`` categories, the rest are counted."""
-        if test.codes is None:
+        if test.codes is None and not test.excluded:
             parts = (("> ", test.above), ("<= ", test.at_most))
             return " and ".join(sign + bound.text for sign, bound in parts if bound)
         known = self._schema.categories[test.feature]
-        if len(test.codes) == 1:
-            return f"= {known[test.codes[0]]}"
-        word, codes = "in", list(test.codes)
-        if len(codes) > max(4, len(known) - len(codes)):
+        word, codes = "not in" if test.excluded else "in", list(test.codes or test.excluded)
+        if len(codes) == 1:
+            return f"{'!=' if test.excluded else '='} {known[codes[0]]}"
+        if not test.excluded and len(codes) > max(4, len(known) - len(codes)):
             word, codes = "not in", sorted(set(range(len(known))) - set(codes))
         names = [_listed(str(known[code])) for code in codes]
         if len(names) > most:

@@ -19,6 +19,8 @@ from .tables import MAX_TABLES, Tables, cell_lane, complete_pairs, information_g
 
 MAX_PATTERNS = 2**21
 MAX_SLOTS = 2**16 - 1
+# Tracking patterns pays if the node has at least one cut for this many of them.
+PATTERNS_PER_CUT = 16
 
 # A feature's best cut. Under C4.5 each feature has its own bar, and they are compared later.
 CANDIDATE = record_type(

@@ -78,7 +78,13 @@ def prepare(table: Table, n_values: np.ndarray, n_classes: int) -> TrainingData:
     if len(unsorted):
         _rank(X, columns, unsorted, row_mask, values)
 
-    traits = Traits(bool(features["has_gaps"].any()), bool((n_values > 2).any()), n_classes == 2)
+    traits = Traits(
+        has_numeric_gaps=bool(features["has_gaps"][numeric].any()),
+        has_nominal_gaps=bool(features["has_gaps"][nominal].any()),
+        has_nominal=len(nominal) > 0,
+        has_multiway=bool(n_values.max() > 2),
+        has_many_classes=n_classes > 2,
+    )
     return TrainingData(table, columns, n_classes, traits)
 
 

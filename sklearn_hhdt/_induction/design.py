@@ -17,6 +17,9 @@ CRITERIA = tuple(NAMED)
     GAIN_RATIO, FORMULA,
 ) = range(16)  # fmt: skip
 
+BINARY_SPLITS = (False, True, "one_vs_rest")
+BY_VALUE, BY_GROUPS, ONE_VS_REST = range(3)
+
 MISSING_SPLIT = ("ignore", "impute", "impute_by_class", "weight")
 SCORE_KNOWN, SCORE_FILLED, SCORE_CLASS_FILLED, SCORE_SCALED = range(4)
 
@@ -43,7 +46,7 @@ class Growth(NamedTuple):
     """The choices that decide which splits are made."""
 
     criterion: Criterion
-    binary_splits: bool
+    binary_splits: int
     min_branch: int
     missing_split: int
     missing_distribute: int
@@ -78,7 +81,7 @@ FINISH = record_type(
 RULES = record_type(
     criterion="i8",
     is_c45="?",  # information gain or gain ratio, with C4.5's corrections
-    binary_splits="?",
+    binary_splits="i8",
     j48="?",
     min_branch="f8",
     missing_split="i8",
@@ -97,7 +100,7 @@ Extras = bool | None
 def growth_extras(growth: Growth) -> Extras:
     is_c45 = (
         str(growth.criterion) in ("gain_ratio", "info_gain")
-        and not growth.binary_splits
+        and growth.binary_splits == BY_VALUE
         and (growth.missing_split, growth.missing_distribute) == (SCORE_SCALED, SEND_SHARES)
     )
     return None if is_c45 else True
@@ -110,27 +113,35 @@ def finishes_as_c45(design: Design) -> bool:
 class Traits(NamedTuple):
     """What decides whether a choice can matter on some training data."""
 
-    has_gaps: bool
+    has_numeric_gaps: bool
+    has_nominal_gaps: bool
+    has_nominal: bool
     has_multiway: bool  # a nominal feature with more than two values
-    two_classes: bool
+    has_many_classes: bool  # more than two
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.has_numeric_gaps or self.has_nominal_gaps
 
 
 @functools.lru_cache(maxsize=2**14)
 def essential_growth(growth: Growth, traits: Traits) -> Growth:
     """One representative of all the growths that behave alike on data with these traits."""
     name = str(growth.criterion)
-    binary = growth.binary_splits or (name in NAMED and NAMED[name].binary_only)
-    two_way = binary or not traits.has_multiway
+    binary = growth.binary_splits or int(name in NAMED and NAMED[name].binary_only)
+    if not (traits.has_nominal if binary == ONE_VS_REST else traits.has_multiway):
+        binary = BY_VALUE
+    two_way = binary != BY_VALUE or not traits.has_multiway
     rankings = {"cair": "mantaras"}
     if two_way:
         rankings["normalized_gain"] = "mutual_information"
-    if not traits.has_gaps:
+    if not (traits.has_numeric_gaps if binary == ONE_VS_REST else traits.has_gaps):
         rankings["g_statistic"] = "mutual_information"
-        if traits.two_classes:
+        if not traits.has_many_classes:
             rankings.update(chi_squared="gini", twoing="gini")
         growth = growth._replace(missing_split=SCORE_SCALED, missing_distribute=SEND_SHARES)
     return growth._replace(
         criterion=Criterion(rankings[name]) if name in rankings else growth.criterion,
-        binary_splits=binary and traits.has_multiway,
+        binary_splits=binary,
         seed=growth.seed if growth.holdout_fraction else 0,
     )

@@ -8,7 +8,7 @@ from .bundle import Bundle
 from .data import Table
 from .fills import find_fills
 from .jit import helper, inlined
-from .nodes import NUMERIC, Arena, branch_of, exceeds
+from .nodes import NUMERIC, Arena, branch_of, exceeds, lacks
 from .records import Record, record_type
 
 # Destinations other than a single branch.
@@ -125,7 +125,7 @@ def _route_values(
     n_missing = n_used = 0
     for position in range(len(rows)):
         value = X[rows[position], node.feature]
-        if np.isnan(value):
+        if lacks(node, value):
             division.destinations[position] = _UNDECIDED
             n_missing += 1
             continue

@@ -27,6 +27,7 @@ from .nodes import (
     branch_of,
     child_at,
     copy_test,
+    lacks,
     pop,
     push,
 )
@@ -256,7 +257,7 @@ def _leaf_of(x: np.ndarray, index: int, arena: Arena) -> int:
     while index != NO_CHILD and arena.nodes[np.uint64(index)].n_children:
         node = arena.nodes[np.uint64(index)]
         value = x[np.uint32(node.feature)]
-        if np.isnan(value):
+        if lacks(node, value):
             return NO_CHILD
         index = child_at(arena.nodes, node, branch_of(node, value, arena.groups, arena.usage.slack))
     return index

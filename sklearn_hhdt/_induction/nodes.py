@@ -12,7 +12,8 @@ from .bundle import Bundle
 from .jit import helper, inlined
 from .records import Record, record_type
 
-NUMERIC, MULTIWAY, GROUPED = range(3)
+# SINGLED is GROUPED with one listed value, except that a missing value counts as another.
+NUMERIC, MULTIWAY, GROUPED, SINGLED = range(4)
 NO_CHILD = -1
 
 # What a kernel reports.
@@ -74,8 +75,14 @@ def exceeds(value: float, threshold: float, slack: float) -> bool:
 
 
 @inlined
+def lacks(node: Record, value: float) -> bool:
+    """Whether a test cannot route a value, and so leaves it to a missing-value strategy."""
+    return np.isnan(value) and node.kind != SINGLED
+
+
+@inlined
 def branch_of(node: Record, value: float, groups: np.ndarray, slack: float) -> int:
-    """The branch that a known value takes."""
+    """The branch of a value that the test does not lack."""
     if node.kind == NUMERIC:
         return int(exceeds(value, node.threshold, slack))
     if node.kind == MULTIWAY:

@@ -1,7 +1,8 @@
-"""The splits of a nominal feature: a branch for each value, or two groups of values.
+"""The splits of a nominal feature: a branch for each value, two groups, or one against the rest.
 
 The position of a grouping is a bit mask of its first group if the values are few. Otherwise it
 is the length of that group, as a prefix of the values in the order of `_order_by_projection`.
+The position of one value against the rest is that value.
 """
 
 import math
@@ -12,7 +13,7 @@ from .arithmetic import EPSILON, first_heaviest, snap, sort_keys, xlog2x
 from .bundle import Bundle
 from .contest import Contest, enter, enter_pair, settle, start_tables
 from .data import row_of
-from .design import SCORE_CLASS_FILLED, SCORE_FILLED, Extras
+from .design import BY_GROUPS, ONE_VS_REST, SCORE_CLASS_FILLED, SCORE_FILLED, Extras
 from .jit import helper, inlined, view
 from .machine import Machine
 from .records import Record
@@ -154,9 +155,13 @@ def enter_nominal(
     totals = cleared(tables.totals, tables.shape.n_present)
     for place in range(n_values):
         _add(totals, _line(tally, place, len(totals)), 1.0)
+    if rules.binary_splits == ONE_VS_REST:
+        _add(totals, tally.counts[len(tally.counts) - 1], 1.0)
     start_tables(tables, contest.standing, rules, 2 if rules.binary_splits else n_declared)
     contest.candidates[feature].bar = -np.inf
-    if rules.binary_splits:
+    if rules.binary_splits == ONE_VS_REST:
+        _enter_singles(contest.extras, feature, n_values, tally, contest, machine)
+    elif rules.binary_splits == BY_GROUPS:
         _enter_groupings(contest.extras, feature, n_values, tally, contest, machine)
     else:
         _enter_multiway(feature, n_values, tally, contest)
@@ -184,6 +189,31 @@ def _enter_multiway(feature: int, n_values: int, tally: Tally, contest: Contest)
         tables.shape.n_branches, tables.shape.stride = n_values, 1
         contest.candidates[feature].side_sum = side_sum
         enter(contest, feature, 0)
+
+
+@helper
+def _enter_singles(
+    extras: Extras,
+    feature: int,
+    n_values: int,
+    tally: Tally,
+    contest: Contest,
+    machine: Machine | None,
+) -> None:
+    if extras is None:
+        return
+    shape, low = contest.tables.shape, contest.rules.min_branch - EPSILON
+    for place in range(n_values):
+        weight = tally.weights[row_of(tally.values[place])]
+        # Of just two values the lighter is named, so that absent ones join the heavier.
+        other = tally.weights[row_of(tally.values[n_values - 1 - place])]
+        if n_values == 2 and weight + other > shape.known - EPSILON and weight > other + EPSILON:
+            continue
+        if low <= weight <= shape.known - low:
+            if shape.n_tables == MAX_TABLES:
+                settle(contest, machine)
+            left = _line(tally, place, shape.n_present)
+            enter_pair(contest, feature, tally.values[place] >> 32, left)
 
 
 @helper

@@ -5,7 +5,7 @@ import numpy as np
 from .arithmetic import EPSILON, TIE, first_heaviest
 from .design import EXPLORE, HALT
 from .jit import helper, inlined, kernel
-from .nodes import NO_CHILD, Arena, branch_of, child_at, pop, push
+from .nodes import NO_CHILD, Arena, branch_of, child_at, lacks, pop, push
 from .records import Record, record_type
 
 ROWS_PER_GROUP = 128
@@ -25,7 +25,7 @@ def heaviest_child(nodes: np.ndarray, node: Record) -> int:
 @inlined
 def next_node(node: Record, value: float, arena: Arena, strategy: int) -> int:
     """The one child that a row goes to; NO_CHILD if it ends here, or explores all of them."""
-    if not np.isnan(value):
+    if not lacks(node, value):
         return child_at(arena.nodes, node, branch_of(node, value, arena.groups, arena.usage.slack))
     return NO_CHILD if strategy <= HALT else heaviest_child(arena.nodes, node)
 
@@ -44,7 +44,7 @@ def descend(x: np.ndarray, index: int, arena: Arena, strategy: int) -> int:
 
 @inlined
 def explores(node: Record, x: np.ndarray, strategy: int) -> bool:
-    return strategy == EXPLORE and node.n_children > 0 and np.isnan(x[node.feature])
+    return strategy == EXPLORE and node.n_children > 0 and lacks(node, x[node.feature])
 
 
 @inlined
@@ -155,7 +155,7 @@ def measure_gaps(X: np.ndarray, arena: Arena, below: np.ndarray, above: np.ndarr
             while index != NO_CHILD and arena.nodes[index].n_children:
                 node = arena.nodes[index]
                 value = X[row, node.feature]
-                if np.isnan(value):
+                if lacks(node, value):
                     for child in range(node.first_child, node.first_child + node.n_children):
                         push(arena, child)
                     break

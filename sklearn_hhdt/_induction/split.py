@@ -5,19 +5,16 @@ import numpy as np
 from .arithmetic import EPSILON
 from .bundle import Bundle
 from .c45 import NO_FEATURE, choose_c45
-from .contest import MAX_PATTERNS, Contest, forget_patterns, settle
+from .contest import MAX_PATTERNS, PATTERNS_PER_CUT, Contest, forget_patterns, settle
 from .data import Columns, Table, rank_of, row_of
-from .design import J48_SLACK
+from .design import BY_GROUPS, J48_SLACK, ONE_VS_REST
 from .jit import helper, inlined
 from .machine import MAX_TABULATED_ROWS, Machine, best_cell_sum, tabulate
-from .nodes import GROUPED, MULTIWAY, NUMERIC, exceeds
+from .nodes import GROUPED, MULTIWAY, NUMERIC, SINGLED, exceeds
 from .nominal import Tally, count_values, enter_nominal, fill_in, list_lighter_group
 from .numeric import Sweep, scan_feature, use_totals
 from .records import Record
 from .sorted_rows import Lists, NodeRows, node_entries, scannable, value_of
-
-# Tracking patterns pays if the node has at least one cut for this many of them.
-_PATTERNS_PER_CUT = 16
 
 
 class Splitter(Bundle):
@@ -57,7 +54,7 @@ def choose_feature(
         candidate.n_cuts = 0
         if feature.n_values >= 0:
             n_values = _count(table, columns, feature, node, contest, tally)
-            if n_values >= 2:
+            if n_values >= (1 if rules.binary_splits == ONE_VS_REST else 2):
                 enter_nominal(index, feature.n_values, n_values, tally, contest, machine)
             continue
         entries = node_entries(node, feature.slot, lists, rules, standing.visit)
@@ -81,7 +78,8 @@ def _count(
 ) -> int:
     codes, n_present = columns.codes[feature.slot], contest.tables.shape.n_present
     n_values = count_values(codes, feature.n_values, table.y, node, n_present, tally)
-    fill_in(contest.extras, contest.rules.missing_split, n_values, n_present, tally)
+    if contest.rules.binary_splits != ONE_VS_REST:
+        fill_in(contest.extras, contest.rules.missing_split, n_values, n_present, tally)
     return n_values
 
 
@@ -106,7 +104,7 @@ def _open_contest(node: NodeRows, counts: np.ndarray, n_numeric: int, contest: C
             shape.n_present += 1
             standing.weight += counts[label]
             n_patterns *= counts[label] + 1
-    room = min(len(contest.patterns.seen), _PATTERNS_PER_CUT * n_numeric * len(node.rows))
+    room = min(len(contest.patterns.seen), PATTERNS_PER_CUT * n_numeric * len(node.rows))
     standing.n_patterns = int(n_patterns) if is_unit and n_patterns <= room else 0
     forget_patterns(contest.patterns.seen, standing)
     standing.is_unit, standing.n_cuts = is_unit, 0
@@ -160,7 +158,10 @@ def write_test(
                 target.threshold, table, index, columns.order[feature.slot]
             )
             target.threshold = max(below, seen)
-    elif rules.binary_splits:
+    elif rules.binary_splits == ONE_VS_REST:
+        target.kind, target.listed_branch, target.group_size = SINGLED, 0, 1
+        groups[0] = position
+    elif rules.binary_splits == BY_GROUPS:
         target.kind = GROUPED
         n_values = _count(table, columns, feature, node, contest, tally)
         n_present = contest.tables.shape.n_present

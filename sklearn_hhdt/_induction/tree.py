@@ -11,7 +11,7 @@ from .arithmetic import TIE
 from .data import TrainingData
 from .design import EXPLORE, FINISH, FOLLOW_HEAVIEST, Design, essential_growth
 from .engine import Engine
-from .nodes import GROUPED, MULTIWAY, NODE, NUMERIC, USAGE, Arena
+from .nodes import GROUPED, MULTIWAY, NODE, NUMERIC, SINGLED, USAGE, Arena
 from .predict import ROWS_PER_GROUP, SIGNPOST, find_ends, measure_gaps, mix_rows
 from .records import frozen, new_record
 
@@ -24,6 +24,7 @@ ARRAYS = {
     "n_listed": np.int32,
     "listed_values": np.int32,
     "listed_branch": np.int8,
+    "missing_branch": np.int8,
     "value_below": np.float64,
     "value_above": np.float64,
 }
@@ -57,6 +58,9 @@ class Tree:
         A binary nominal test lists ``n_listed`` category codes, which take the branch
         ``listed_branch``; the lists are joined in ``listed_values``. A nominal test that lists
         none has a branch for each category.
+    missing_branch : ndarray
+        The branch of a missing value at a one-against-the-rest test. Elsewhere it is -1, and
+        ``missing_predict`` decides.
     value_below, value_above : ndarray
         The training values nearest to a numeric threshold, on either side.
     """
@@ -68,6 +72,7 @@ class Tree:
     n_listed: np.ndarray
     listed_values: np.ndarray
     listed_branch: np.ndarray
+    missing_branch: np.ndarray
     value_below: np.ndarray
     value_above: np.ndarray
     slack: float
@@ -127,6 +132,7 @@ class Tree:
         nodes["n_children"] = nodes["n_branches"] = self.n_children
         nominal = np.where(self.n_listed > 0, GROUPED, MULTIWAY)
         nodes["kind"] = np.where(np.isnan(self.threshold), nominal, NUMERIC)
+        nodes["kind"][self.missing_branch >= 0] = SINGLED
         nodes["group_start"] = np.cumsum(self.n_listed) - self.n_listed
         nodes["group_size"], nodes["listed_branch"] = self.n_listed, self.listed_branch
         nodes["weight"], nodes["counts"] = self._weight, self._answering
@@ -241,7 +247,7 @@ def _write_out(
 
     class_weights = np.zeros((size, n_classes))
     class_weights[places[:, None], class_places] = arena.counts[nodes["counts"]]
-    grouped = inner & (nodes["kind"] == GROUPED)
+    grouped = inner & (nodes["kind"] >= GROUPED)
     spans = zip(nodes["group_start"][grouped], nodes["group_size"][grouped], strict=True)
     lists = [arena.groups[start : start + length] for start, length in spans]
     return {
@@ -252,6 +258,9 @@ def _write_out(
         "n_listed": spread(nodes["group_size"], grouped, 0),
         "listed_values": np.concatenate([arena.groups[:0], *lists]),
         "listed_branch": spread(nodes["listed_branch"], grouped, 0),
+        "missing_branch": spread(
+            1 - nodes["listed_branch"], inner & (nodes["kind"] == SINGLED), -1
+        ),
         "value_below": np.full(size, -np.inf),
         "value_above": np.full(size, np.inf),
         "slack": arena.usage.slack,

@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._criteria.opcodes import Program
-from .contest import CANDIDATE, MAX_PATTERNS, MAX_SLOTS, STANDING, Contest, Patterns
+from .contest import (
+    CANDIDATE,
+    MAX_PATTERNS,
+    MAX_SLOTS,
+    PATTERNS_PER_CUT,
+    STANDING,
+    Contest,
+    Patterns,
+)
 from .data import TrainingData
 from .design import RULES, Extras
 from .divide import BRANCH, OUTCOME, Division, RowStack
@@ -82,7 +90,7 @@ def _new_contest(data: TrainingData, n_sides: int, rules: Record, extras: Extras
     k, shape = data.n_classes, new_record(SHAPE)
     shape["n_classes"] = k
     lanes = np.empty((STACK, MAX_CUTS))
-    n_patterns = min(MAX_PATTERNS, 16 * data.columns.order.size + 1)
+    n_patterns = min(MAX_PATTERNS, PATTERNS_PER_CUT * data.columns.order.size + 1)
     return Contest(
         tables=Tables(np.empty(n_sides * k), np.empty(n_sides), np.empty(k), lanes, shape),
         patterns=Patterns(

@@ -85,8 +85,7 @@ class Workload:
                     traits.append(data.traits)
                     test_gaps.append(np.isnan(test.X).any())
                     zero_weights.append(not test.weights.all())
-        has_gaps, has_multiway, two_classes = zip(*traits, strict=True)
-        self.traits = Traits(any(has_gaps), any(has_multiway), all(two_classes))
+        self.traits = Traits(*map(any, zip(*traits, strict=True)))
         self.predicts_gaps = self.traits.has_gaps or any(test_gaps)
         self.shares_trees = (
             template.is_stock
@@ -94,7 +93,7 @@ class Workload:
             and all(has_shortcut(scoring, t.labels.classes, any(zero_weights)) for t in tasks)
         )
         applies = {
-            "binary_splits": self.traits.has_multiway,
+            "binary_splits": self.traits.has_multiway or self.traits.has_nominal_gaps,
             "missing_split": self.traits.has_gaps,
             "missing_distribute": self.traits.has_gaps,
             "missing_predict": self.predicts_gaps,

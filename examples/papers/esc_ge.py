@@ -4,14 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-import pandas as pd
 import sympy
 from sklearn.base import clone
 
-from sklearn_hhdt import Criterion, ESCGESearch, friedman_test, plot_critical_difference
+from sklearn_hhdt import Criterion, ESCGESearch, compare
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
+from papers import printed
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("train", help="the folder of meta-training sets")
@@ -20,6 +20,7 @@ parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument(
     "--results", type=Path, default=Path("results/esc_ge"), help="resumes from here"
 )
+parser.add_argument("--printed", help=printed.HELP)
 args = parser.parse_args()
 train, test = study.load(args.train), {data.name: data for data in study.load(args.test)}
 
@@ -37,8 +38,9 @@ def evolve(seed):
 def test_criterion(dataset, method, criterion, seed):
     data, tree = test[dataset], clone(study.J48).set_params(criterion=criterion)
     folds = study.outer_folds(data.target, 5, seed)
-    scores = [study.test_once(tree, data.data, data.target, fold) for fold in folds]
-    return pd.DataFrame(scores).mean().to_dict()
+    f, accuracy = (compare({method: tree}, [data], folds, s) for s in ("f1_weighted", "accuracy"))
+    tables = {"F": f.scores, "nodes": f.n_nodes, "accuracy": accuracy.scores}
+    return {measure: table.iloc[0, 0] for measure, table in tables.items()}
 
 
 runs = study.resume(args.results / "runs.log", [{"seed": s} for s in range(args.seeds)], evolve)
@@ -54,8 +56,8 @@ jobs = [
     for name in test
     for method, criterion in ({"evolved": evolved} | known).items()
 ]
-scores, _ = study.report(study.resume(args.results / "tests.log", jobs, test_criterion))
-if len(scores) > 1:
-    result = friedman_test(scores)
-    print(f"\nMean ranks by F: {result.ranks.round(2).to_dict()}; p = {result.p_value:.3f}")
-    plot_critical_difference(result).figure.savefig(args.results / "ranks.png", dpi=110)
+results = study.resume(args.results / "tests.log", jobs, test_criterion)
+study.report(results)
+wanted = dict.fromkeys([(3, "accuracy"), (4, "F"), (5, "nodes")], ("evolved", *known))
+theirs = printed.read(args.printed, "ESC-GE", list(test))
+printed.compare(results, wanted, theirs, args.results / "ranks.png")

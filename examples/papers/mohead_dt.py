@@ -4,10 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from sklearn_hhdt import HeadDTClassifier, MOHeadDTSearch, friedman_test, plot_critical_difference
+from sklearn_hhdt import HeadDTClassifier, MOHeadDTSearch
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
+from papers import printed
 
 STRATEGIES = {"HEAD-DT": "single", "MOHEAD-L": "lexicographic", "MOHEAD-P": "pareto"}
 # Stands in for Weka's SimpleCart, which picks its subtree by cross-validation, not by a holdout.
@@ -21,6 +22,7 @@ parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument(
     "--results", type=Path, default=Path("results/mohead_dt"), help="resumes from here"
 )
+parser.add_argument("--printed", help=printed.HELP)
 args = parser.parse_args()
 datasets = {data.name: data for data in study.load(args.folder, args.sets)}
 
@@ -40,11 +42,9 @@ jobs = [
     for fold in range(10)
     for method in (*STRATEGIES, *BASELINES)
 ]
-tables = study.report(study.resume(args.results / "runs.log", jobs, run))
-for measure, table in zip(("F", "nodes"), tables, strict=True):
-    if len(table) > 1:
-        result = friedman_test(table, higher_is_better=measure == "F")
-        print(
-            f"Mean ranks by {measure}: {result.ranks.round(2).to_dict()}; p = {result.p_value:.3g}"
-        )
-        plot_critical_difference(result).figure.savefig(args.results / f"{measure}.png", dpi=110)
+results = study.resume(args.results / "runs.log", jobs, run)
+study.report(results)
+compared = {3: ["MOHEAD-L", "MOHEAD-P", "HEAD-DT"], 4: ["MOHEAD-L", "CART", "C4.5"]}
+wanted = {(n, measure): compared[n] for n in compared for measure in ("F", "nodes")}
+theirs = printed.read(args.printed, "MOHEAD-DT", list(datasets))
+printed.compare(results, wanted, theirs, args.results / "ranks.png")

@@ -90,13 +90,15 @@ def start(_):
 def scaling(_):
     X, y = generated(1_000_000)
     tracemalloc.start()
-    time = ours(X, y)
+    ours(X, y)
     print(
         f"1,000,000 x 30: extra memory {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} x input"
     )
     tracemalloc.stop()
-    small, medium = ours(X[:10_000], y[:10_000], 3), ours(X[:100_000], y[:100_000], 2)
-    print(f"10 times the rows: {medium / small:.1f} from 10,000; {time / medium:.1f} from 100,000")
+    # The sizes take turns, so that a busy spell of the machine does not fall on one alone.
+    rounds = [[ours(X[:n], y[:n]) for n in (10**4, 10**5, 10**6)] for _ in range(5)]
+    small, medium, large = np.median(rounds, axis=0)
+    print(f"10 times the rows: {medium / small:.1f} from 10,000; {large / medium:.1f} from 100,000")
     print(f"10 times the columns: {ours(*generated(10_000, 300), 2) / small:.1f}")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from .bundle import Bundle
 from .design import J48_GAP, Traits
 from .jit import helper, inlined, kernel
+from .prefetch import prefetch_row
 from .records import frozen, record_type
 
 FEATURE = record_type(
@@ -124,10 +125,12 @@ def _rank(
     """Turn the sorted keys of some features into entries."""
     for index in numeric:
         feature = columns.features[index]
-        entries = columns.order[feature.slot]
+        entries, column = columns.order[feature.slot], X[:, index]
         for position in range(len(entries)):
             entries[position] &= row_mask
-            values[position] = X[row_of(entries[position]), index]
+        for position in range(len(entries)):
+            prefetch_row(column, entries, position)
+            values[position] = column[row_of(entries[position])]
         feature.is_unsorted = not _finish_sort(entries, values)
         rank, crowded = 0, False
         for position in range(1, len(entries)):

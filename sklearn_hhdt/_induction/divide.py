@@ -9,6 +9,7 @@ from .data import Table
 from .fills import find_fills
 from .jit import helper, inlined
 from .nodes import NUMERIC, Arena, branch_of, exceeds, lacks
+from .prefetch import prefetch_row
 from .records import Record, record_type
 
 # Destinations other than a single branch.
@@ -100,6 +101,7 @@ def _route_numbers(
     n_missing = n_right = 0
     left = right = 0.0
     for position in range(len(rows)):
+        prefetch_row(column, rows, position)
         value = column[rows[position]]
         is_missing, goes_right = np.isnan(value), exceeds(value, threshold, slack)
         division.destinations[position] = _UNDECIDED * is_missing + goes_right

@@ -31,6 +31,7 @@ from .nodes import (
     pop,
     push,
 )
+from .prefetch import prefetch_row
 from .records import Record
 
 _ALLOWANCE = 0.1  # errors that a simpler tree may add
@@ -229,6 +230,7 @@ def _estimate_by_adding(
     total, n_reached, skipped = heir.subtotal, 0, heir.start - node.start
     for step in range(node.n_rows - heir.n_rows):
         position = step if step < skipped else step + heir.n_rows
+        prefetch_row(table.X[:, nodes[heaviest].feature], rows[: node.n_rows], position)
         index = _leaf_of(table.X[rows[position]], heaviest, arena)
         if index == NO_CHILD:
             total = np.nan

@@ -95,7 +95,7 @@ def grow(
         usage.n_groups += node.group_size
         if node.n_children and not rules.sorts_once and _has_heirs(node, arena.nodes, rules, stops):
             spare = splitter.lists.rebuilt
-            partition_order(stack, start, len(rows.rows), division, labels.marks, spare)
+            partition_order(stack, start, len(rows.rows), division, labels, spare)
     return DONE
 
 

@@ -12,6 +12,7 @@ from .data import Table, rank_of, row_of
 from .design import Extras
 from .jit import helper, inlined
 from .machine import Machine
+from .prefetch import prefetch_row
 from .records import Record
 from .sorted_rows import NodeRows
 from .tables import MAX_CUTS, MAX_TABLES, Tables
@@ -128,6 +129,7 @@ def _scan_gain(
     n_cuts, most = 0, 0
     upcoming = y[row_of(window[0])]
     for index in range(len(window) - 1):
+        prefetch_row(y, window, index)
         following = window[np.uint64(index + 1)]
         label, upcoming = upcoming, y[row_of(following)]  # read early, to overlap the wait
         cursor = cursors[label]

@@ -5,6 +5,7 @@ import numpy as np
 from .data import rank_of, row_of
 from .divide import EVERYWHERE, Division, RowStack
 from .jit import helper, inlined
+from .sorted_rows import Labels
 
 
 @helper
@@ -13,19 +14,21 @@ def partition_order(
     start: int,
     n_rows: int,
     division: Division,
-    marks: np.ndarray,
+    labels: Labels,
     spare: np.ndarray,
 ) -> None:
-    """Split every list as `deal_rows` has just split the rows. ``marks`` is working space."""
+    """Split every list as `deal_rows` has just split the rows."""
     branches, used = division.branches, division.used[: division.outcome.n_used]
-    # Of two branches, one stays where the node was; a mark then has a bit for each.
+    # Of two branches, one stays where the node was; a side then has a bit for each.
     staying = used[0] if branches[used[0]].start == start else used[len(used) - 1]
     moving = branches[used[0] + used[len(used) - 1] - staying]
     for position in range(n_rows):
-        mark = division.destinations[position]
+        row, mark = division.spare_rows[position], division.destinations[position]
         if len(used) == 2:
-            mark = 3 if mark == EVERYWHERE else (mark >= 0) + (mark >= 0 and mark != staying)
-        marks[division.spare_rows[position]] = mark
+            side = (mark >= 0) + (mark >= 0 and mark != staying)
+            labels.sides[row] = 3 if mark == EVERYWHERE else side
+        else:
+            labels.marks[row] = mark
 
     for slot in range(len(stack.order)):
         line = stack.order[slot]
@@ -37,23 +40,23 @@ def partition_order(
                 record = branches[branch]
                 line[record.start] = line[record.start + record.size - 1] = entry
         elif len(used) == 2:
-            _part_in_two(entries, marks, spare)
+            _part_in_two(entries, labels.sides, spare)
             target = line[moving.start : moving.start + moving.size]
             for position in range(len(target)):
                 target[position] = spare[position]
         else:
-            _part_in_many(line, entries, marks, spare, division)
+            _part_in_many(line, entries, labels.marks, spare, division)
 
 
 @inlined
-def _part_in_two(entries: np.ndarray, marks: np.ndarray, moved: np.ndarray) -> None:
+def _part_in_two(entries: np.ndarray, sides: np.ndarray, moved: np.ndarray) -> None:
     n_kept = n_moved = 0
     for position in range(len(entries)):
         entry = entries[position]
-        mark = marks[row_of(entry)]
+        side = np.int64(sides[row_of(entry)])
         entries[np.uint64(n_kept)] = moved[np.uint64(n_moved)] = entry
-        n_kept += mark & 1
-        n_moved += mark >> 1
+        n_kept += side & 1
+        n_moved += side >> 1
 
 
 @inlined

@@ -18,7 +18,8 @@ class Labels(Bundle):
 
     weight_of: np.ndarray  # by row
     visit_of: np.ndarray  # by row: the visit of the last node that held it
-    marks: np.ndarray  # by row: where it goes
+    marks: np.ndarray  # by row: the branch that it goes to
+    sides: np.ndarray  # the same for two branches, in a byte, so that more rows fit in the cache
     local: np.ndarray  # by class: its place among the classes that occur here
     totals: np.ndarray  # by local class
 

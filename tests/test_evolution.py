@@ -56,6 +56,13 @@ def test_any_codons_give_a_formula_or_are_invalid(codons, grammar):
     assert sentence is None or Criterion(sentence).length > 0
 
 
+@given(st.binary(min_size=12, max_size=12))
+def test_extended_formulas_fit_on_a_line_and_can_prefer_a_nominal_feature(codons):
+    criterion = Criterion(EXTENDED.sentence(codons, 0))
+    assert len(str(criterion)) <= 120
+    assert criterion.score([[9, 1], [1, 9]]) > criterion.score([[6, 4], [4, 6]])
+
+
 @given(st.lists(st.sampled_from([*"|\n #N+()", "<a>", "<b>", "::=", "<a> ::= ", "\n<b> ::= "])))
 def test_fuzzed_grammar_is_usable_or_a_value_error(pieces):
     try:

@@ -12,11 +12,25 @@ from sklearn_hhdt import ESCGESearch, EvolvedSplitTreeClassifier, compare
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
 
+# Each changes one thing in the default search.
+SEARCHES = {
+    "default": {},
+    # With one objective, the control picks its winner as the default strategy does.
+    "random": {"strategy": "random", "objectives": ("score",)},
+    "random-start": {"initialization": "random"},
+    "parsimony": {"strategy": "lexicographic", "objectives": ("score", "length")},
+    "holdout": {"cv": 0.3},
+    "repeated-folds": {"cv": RepeatedStratifiedKFold(n_repeats=3, random_state=0)},
+    "paper-grammar": {"grammar": "paper"},
+}
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("train", help="the folder of meta-training sets")
 parser.add_argument("test", help="the folder of meta-test sets")
 parser.add_argument("--seeds", type=int, default=5)
-parser.add_argument("--methods", nargs="+", default=["J48", "default", "random"])
+parser.add_argument(
+    "--methods", nargs="+", choices=["J48", *SEARCHES], default=["J48", "default", "random"]
+)
 parser.add_argument(
     "--shuffle", action="store_true", help="redraw the roles of the sets for each seed"
 )
@@ -32,9 +46,8 @@ def run(method, seed, shuffle):
     )
     sets, tree = [datasets[place] for place in order], study.J48
     if method != "J48":
-        # With one objective, the control picks its winner as the default strategy does.
-        control = {"strategy": "random", "objectives": ("score",)} if method == "random" else {}
-        search = ESCGESearch(random_state=seed, refit=False, **control).fit(sets[: len(given)])
+        search = ESCGESearch(random_state=seed, refit=False, **SEARCHES[method])
+        search.fit(sets[: len(given)])
         tree = EvolvedSplitTreeClassifier(**search.best_params_)
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=seed)
     result = compare({method: tree}, sets[len(given) :], cv=folds)

@@ -9,27 +9,24 @@ PAPER = """
 <v> ::= N | N | (<x> * <v>) | (<v> / <x>)
 """
 
-# A measure of purity, scaled by how clearly the feature parts the classes. Free-form terms are one
-# production away, but few formulas start there: most of them overfit or grow degenerate trees.
+# A measure of purity, scaled by how clearly the feature parts the classes. A few small datasets
+# cannot tell good formulas from lucky ones, so most sentences must be sound, and none is long.
+# No factor is `margin` or `separation` alone: both are 0 for a nominal feature, which would then
+# never be tested.
 EXTENDED = """
-<criterion> ::= <purity> * <gap> * <spread> | <purity> * <gap> * <spread> | <purity> * <gap>
-              | <purity> * <spread> | <purity> | <purity> * (1 + <weight> * <x>)
-<purity> ::= gain | gini_gain | gain / split_info | gain / sqrt(split_info)
-           | gini_gain / sqrt(split_info) | gain / (<weight> + split_info)
-           | (gain + <weight> * gini_gain) | <sum>
-<gap> ::= (1 + margin) | (<weight> + margin) | (1 + <weight> * margin) | (1 + sqrt(margin))
-        | exp(margin)
-<spread> ::= separation | sqrt(separation) | (<weight> + separation) | separation**<weight>
-<weight> ::= 0.25 | 0.5 | 0.75 | 1.5 | 2 | 3
-<sum> ::= (sum_cells(n_bc**2 / (n_b * n_c)) - 1)
-        | sum_cells(abs(n_bc - n_b * n_c / N)) / N
-        | (1 - sum_cells(sqrt(n_bc * n_b * n_c / N)) / N)
-        | gain * sum_branches(<f>(n_b)) / sum_classes(<f>(n_c))
-        | sum_cells(<f>(n_bc) * (n_bc / n_b - n_c / N))
-<x> ::= margin | separation | gain | gini_gain | split_info | log2(B) / K | <f>(<x>)
-      | (<x> <op> <x>) | min(<x>, <x>) | max(<x>, <x>)
-<op> ::= + | - | * | /
-<f> ::= sqrt | log2 | log10 | abs | sin | cos
+<criterion> ::= <purity> * <gap> * <spread> | <purity> * <gap> * <spread>
+              | <purity> * <gap> * <spread> | <purity> * <gap> | <classic>
+              | <purity> * <gap> * (<weight> + <x>)
+<classic> ::= gain | gini_gain | gain / split_info | <sum>
+<purity> ::= gain | gini_gain | gain / sqrt(split_info) | gini_gain / sqrt(split_info)
+           | gain / (<weight> + split_info) | gini_gain / (<weight> + split_info) | <sum>
+<sum> ::= (sum_cells(n_bc**2 / (n_b * n_c)) - 1) | sum_cells(sqrt(n_bc) * (n_bc / n_b - n_c / N))
+<gap> ::= (1 + margin) | (<weight> + margin) | (1 + sqrt(margin)) | exp(margin)
+<spread> ::= (<floor> + separation) | (<floor> + sqrt(separation))
+<x> ::= <term> | sqrt(<term>) | <term> * <term> | min(<term>, <term>) | max(<term>, <term>)
+<term> ::= margin | separation | gain | gini_gain | split_info | 1 / B
+<weight> ::= 0.5 | 0.75 | 1.5 | 2
+<floor> ::= 0.1 | 0.25 | 0.5 | 1
 """
 
 GRAMMARS = {"paper": PAPER, "extended": EXTENDED}
@@ -37,8 +34,8 @@ GRAMMARS = {"paper": PAPER, "extended": EXTENDED}
 # Known criteria for the first generation, as the productions that derive them.
 FOUNDERS: dict[str, list[tuple[int, ...]]] = {
     "extended": [
-        *((4, purity) for purity in range(3)),  # gain, gini_gain and gain / split_info
-        *((2, purity, 0) for purity in range(3)),  # each times (1 + margin)
-        *((0, purity, 0, 0) for purity in range(4)),  # and times separation
+        *((4, classic) for classic in range(3)),  # gain, gini_gain and gain / split_info
+        *((3, purity, 0) for purity in range(4)),  # a purity times (1 + margin)
+        *((0, purity, 0, 0, 0) for purity in range(4)),  # and times (0.1 + separation)
     ]
 }

@@ -52,6 +52,16 @@ def test_every_limit_is_documented():
     assert not [name for name, value in limits.items() if f"{int(value):,}" not in page]
 
 
+def test_printed_rows_are_matched_to_our_datasets(tmp_path):
+    names = ["wine-white", "Glass", "wine-red"]
+    lines = [f"P,3,nodes,{name},CART,{size}" for size, name in enumerate(names)]
+    path = tmp_path / "printed.csv"
+    path.write_text("\n".join(["paper,table,measure,dataset,method,value", *lines]))
+    read = runpy.run_path(ROOT / "examples/papers/printed.py")["read"]
+    table = read(path, "P", ["wine_red", "wine_white"])[3, "nodes"]
+    assert table["CART"].to_dict() == {"wine_red": 2, "wine_white": 0}
+
+
 @pytest.mark.parametrize(
     ("script", "arguments", "expected"),
     [

@@ -140,6 +140,20 @@ def test_the_space_has_the_papers_size():
     )
 
 
+@pytest.mark.parametrize(
+    ("settings", "holds_out", "splits"),
+    [
+        ({}, False, {False, True, "one_vs_rest"}),
+        ({"search_space": {"holdout_fraction": [0.2]}}, True, {False, True, "one_vs_rest"}),
+        ({"initialization": "random"}, True, {False, True}),
+    ],
+)
+def test_where_the_default_space_differs_from_the_published(settings, holds_out, splits):
+    results = MOHeadDTSearch(n_generations=1, random_state=0, **settings).fit(X, y).cv_results_
+    assert ("reduced_error" in results["param_pruning"].tolist()) == holds_out
+    assert set(results["param_binary_splits"].tolist()) == splits
+
+
 def test_held_and_named_parameters():
     space = {"criterion": ["gini", "gain*(1+margin)"], "pruning": "pessimistic"}
     search = MOHeadDTSearch(HeadDTClassifier(max_depth=3), search_space=space, **SMALL).fit(X, y)
@@ -198,7 +212,8 @@ def test_failures_rank_last_and_never_win(outcome, recwarn):
         return np.nan if model.binary_splits else model.score(X, y)
 
     search = MOHeadDTSearch(scoring=scorer, error_score=5, **SMALL).fit(X, y)
-    failed, ranks = search.cv_results_["param_binary_splits"], search.cv_results_["rank_test_score"]
+    failed = search.cv_results_["param_binary_splits"].astype(bool)
+    ranks = search.cv_results_["rank_test_score"]
     assert ranks[failed].min() > ranks[~failed].max()
     assert not search.best_params_["binary_splits"]
     assert any(w.category is FitFailedWarning for w in recwarn) == (outcome == "raise")

@@ -14,11 +14,15 @@ METHODS = {
     "J48": study.J48,
     "tuned": study.tuned_cart(),
     "random": MOHeadDTSearch(strategy="random"),
+    # Each of these changes one thing in the default search.
+    "single": MOHeadDTSearch(strategy="single"),
+    "holdout": MOHeadDTSearch(cv=0.3),
+    "random-start": MOHeadDTSearch(initialization="random"),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", help="of ARFF files")
-parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS)[:4])
 parser.add_argument("--results", default="results/accuracy_tables.log", help="resumes from here")
 args = parser.parse_args()
 datasets = {data.name: data for data in study.load(args.folder)}

@@ -51,9 +51,9 @@ def evolve(
     founders: np.ndarray,
     rng: Rng,
 ) -> Iterator[Population]:
-    """Yield generation after generation. The first holds ``founders`` and random genomes."""
+    """Yield generation after generation. The first is random, or up to half ``founders``."""
     size = breeding.population_size
-    genomes = np.concatenate([founders, species.random(size, rng)])[:size]
+    genomes = np.concatenate([founders[: size // 2], species.random(size, rng)])[:size]
     parents = None
     while True:
         members = (genomes, *evaluate(genomes))

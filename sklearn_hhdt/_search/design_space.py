@@ -9,10 +9,11 @@ import numpy as np
 from .._checks import suggestion
 from .._classifiers import HeadDTClassifier, genome
 from .._classifiers.genome import Setting
-from .._classifiers.parameters import as_criterion, check_parameters
+from .._classifiers.parameters import HOLDOUT_PRUNERS, as_criterion, check_parameters
 from .._criteria import Criterion
 from .._evolution.genes import Genes
 from .._evolution.loop import Species
+from .._induction.design import BINARY_SPLITS
 from .template import Template
 
 Key = tuple[int, ...]  # a setting on each axis
@@ -29,13 +30,21 @@ _CLASSICS: list[Setting] = [
 
 
 # Criteria that resist features with many values, and prefer a wide gap among cuts that tie.
-EXTRA_CRITERIA = (
-    "gain * (1 + margin) * (1 + separation) / B",
-    "gain * (1 + margin) / sqrt(B)",
+_EXTRA_CRITERIA = (
+    "gain * (1 + margin) / sqrt(split_info * B)",
+    "gain * (1 + margin) * (1 + separation) / sqrt(split_info * B)",
     "gini_gain * (1 + margin) / B",
 )
-_EXTRA_FOUNDERS = [
-    {"criterion": c, "min_samples_branch": m} for c in EXTRA_CRITERIA for m in (2, 1)
+# Growing in full and pruning hard does better than stopping early, on most tables.
+_PROVEN: list[Setting] = [
+    {
+        "criterion": criterion,
+        "binary_splits": "one_vs_rest",
+        "min_samples_branch": 1,
+        "confidence_factor": confidence,
+    }
+    for criterion in (*_EXTRA_CRITERIA[:2], "mantaras", "mutual_information")
+    for confidence in (0.03, 0.1, 0.25)
 ]
 
 
@@ -73,8 +82,7 @@ class DesignSpace:
     def __init__(self, template: Template, search_space: Any, is_seeded: bool) -> None:
         own = {name: _plain(name, x) for name, x in template.classifier.get_params().items()}
         named = _named_grids(search_space, template, own)
-        criteria = (*genome.GRIDS["criterion"], *(EXTRA_CRITERIA if is_seeded else ()))
-        grids = {**genome.GRIDS, "criterion": criteria, **named}
+        grids = {**genome.GRIDS, **(_seeded_grids(named) if is_seeded else {}), **named}
         # A stop parameter that the user names applies throughout, so it leaves the stop gene.
         free_stops = [name for name in genome.STOP_PARAMETERS if name not in named]
         unstopped = {name: own[name] for name in free_stops}
@@ -105,9 +113,7 @@ class DesignSpace:
         self.species: Species = Genes(np.array([n for axis in self.axes for n in axis.gene_sizes]))
         self.baseline: Hashable = self._nearest(own)
         self._own, self._named = own, named
-        keys = dict.fromkeys(
-            self._nearest(own | changes) for changes in _CLASSICS + _EXTRA_FOUNDERS
-        )
+        keys = dict.fromkeys(self._nearest(own | changes) for changes in _CLASSICS + _PROVEN)
         founders = np.array([self._genome(key) for key in keys])
         self.founders = founders if is_seeded else founders[:0]
 
@@ -139,6 +145,17 @@ class DesignSpace:
         return [
             g for axis, setting in zip(self.axes, key, strict=True) for g in axis.genes(setting)
         ]
+
+
+def _seeded_grids(named: Collection[str]) -> genome.Grids:
+    """Where the default space differs from the published one."""
+    # A holdout pruner wastes rows, and wins mostly by a lucky draw that the refit does not repeat.
+    skipped = () if "holdout_fraction" in named else HOLDOUT_PRUNERS
+    return {
+        "criterion": (*genome.GRIDS["criterion"], *_EXTRA_CRITERIA),
+        "binary_splits": BINARY_SPLITS,
+        "pruning": [pruner for pruner in genome.GRIDS["pruning"] if pruner not in skipped],
+    }
 
 
 def _plain(name: str, value: Any) -> Any:

@@ -13,7 +13,7 @@ _SHARED = """population_size : int, default=100
         ``"score"``, then any of ``"n_nodes"``, ``"cost"`` (the counted work of a fit) and
         ``"length"`` (of the formula), in order of priority.
     tolerances : dict, default=None
-        The differences that count as ties, by objective. None is 0.005 for the score and 2 nodes.
+        The differences that count as ties, by objective. None is 0.01 for the score and 2 nodes.
     objective_weights : dict, default=None
         For ``strategy="weighted"``, which maximises the weighted score less the other weighted
         objectives. None is 1 for the score, 0.001 a node or symbol, and 1e-8 a unit of cost.

@@ -34,9 +34,10 @@ class MOHeadDTSearch(BaseSearch):
         which scores every design and keeps the Pareto front and the best 1,000.
     n_generations : int, default=20
     initialization : {"seeded", "random"}, default="seeded"
-        ``"seeded"`` adds three formulas to the fifteen criteria, and puts them, the estimator's own
-        design and some classic ones in the first generation. ``"random"`` is as published.
-        ``"exhaustive"`` has no first generation, and searches the published space.
+        ``"seeded"`` starts from the estimator's own design and others that often do well. Its space
+        adds three formulas and one-against-the-rest splits, and has the two holdout pruners only
+        if ``search_space`` names them or ``holdout_fraction``. ``"random"`` is the published start
+        and space, which ``"exhaustive"`` searches too.
     {shared}
     n_designs_ : int
         The size of the space.

@@ -13,7 +13,7 @@ from .._evolution.ranking import Ranking
 from .evaluation import OBJECTIVES
 from .metrics import check_scoring
 
-TOLERANCES = {"score": 0.005, "n_nodes": 2.0, "cost": 0.0, "length": 0.0}
+TOLERANCES = {"score": 0.01, "n_nodes": 2.0, "cost": 0.0, "length": 0.0}
 WEIGHTS = {"score": 1.0, "n_nodes": 1e-3, "cost": 1e-8, "length": 1e-3}
 
 _MAX_POPULATION = 10_000  # rankings compare every pair

@@ -6,9 +6,12 @@ from .arithmetic import EPSILON, TIE, first_heaviest
 from .design import EXPLORE, HALT
 from .jit import helper, inlined, kernel
 from .nodes import NO_CHILD, Arena, branch_of, child_at, lacks, pop, push
+from .prefetch import prefetch
 from .records import Record, record_type
 
 ROWS_PER_GROUP = 128
+_CELLS_PER_CACHE_LINE = 8
+_MAX_PREFETCHED_COLUMNS = 64  # a path reads too little of a wider row
 # The little that a numeric test needs, so that more of a tree fits in the processor's cache.
 SIGNPOST = record_type(threshold="f8", feature="u4", first_child="u4")  # 0 at a leaf
 
@@ -108,17 +111,22 @@ def find_ends(
     """The node at which each row's single path ends.
 
     Rows advance in groups, a level at a time, so that one's wait for memory hides another's.
+    The first levels also fetch the next group.
     """
     waiting, slack = arena.pending, arena.usage.slack
+    n_fetched = X.shape[1] if X.shape[1] <= _MAX_PREFETCHED_COLUMNS else 0
     for start in range(0, len(X), ROWS_PER_GROUP):
         ends, rows = out[start : start + ROWS_PER_GROUP], X[start : start + ROWS_PER_GROUP]
         for row in range(len(ends)):
             ends[row], waiting[row] = 0, row
         n_waiting = len(ends) if arena.nodes[0].n_children else 0
+        column = 0 if start + 2 * ROWS_PER_GROUP <= len(X) else n_fetched
         while n_waiting:
             n_still = 0
             for place in range(n_waiting):
                 lane = np.uint32(waiting[place])
+                if column < n_fetched:
+                    prefetch(X[np.uint64(start + ROWS_PER_GROUP + lane)], column)
                 post = signposts[np.uint64(ends[lane])]
                 value = rows[lane, post.feature]
                 excess = value - post.threshold
@@ -129,7 +137,7 @@ def find_ends(
                         continue
                 ends[lane], waiting[np.uint64(n_still)] = child, lane
                 n_still += signposts[np.uint64(child)].first_child > 0
-            n_waiting = n_still
+            n_waiting, column = n_still, column + _CELLS_PER_CACHE_LINE
 
 
 @helper

@@ -18,19 +18,19 @@ _FOR_READING, _KEEP_CLOSE, _IS_DATA = _INT(0), _INT(3), _INT(1)
 def prefetch_row(by_row: np.ndarray, rows: np.ndarray, position: int) -> None:
     """In a loop over rows or entries, start to fetch what a later step reads from ``by_row``."""
     later = rows[np.uint64(min(position + _STEPS_AHEAD, len(rows) - 1))]
-    _prefetch(by_row, np.int64(np.uint32(later)))
+    prefetch(by_row, np.int64(np.uint32(later)))
 
 
-def _prefetch(array: np.ndarray, index: np.int64) -> None:
+def prefetch(array: np.ndarray, index: int | np.int64) -> None:
     """A hint about the start of ``array[index]``, which changes no result."""
 
 
-@type_callable(_prefetch)
+@type_callable(prefetch)
 def _type_prefetch(context: Any) -> Any:
     return lambda array, index: types.none
 
 
-@lower_builtin(_prefetch, types.Array, types.int64)
+@lower_builtin(prefetch, types.Array, types.int64)
 def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     offset = builder.mul(arguments[1], builder.extract_value(array.strides, 0))

@@ -24,7 +24,7 @@ EXTENDED = """
 <gap> ::= (1 + margin) | (<weight> + margin) | (1 + sqrt(margin)) | exp(margin)
 <spread> ::= (<floor> + separation) | (<floor> + sqrt(separation))
 <x> ::= <term> | sqrt(<term>) | <term> * <term> | min(<term>, <term>) | max(<term>, <term>)
-<term> ::= margin | separation | gain | gini_gain | split_info | 1 / B
+<term> ::= margin | separation | gain | gini_gain | split_info | (1 / B)
 <weight> ::= 0.5 | 0.75 | 1.5 | 2
 <floor> ::= 0.1 | 0.25 | 0.5 | 1
 """

@@ -16,7 +16,7 @@ from .workload import Outcome, Workload
 
 RunJobs = Callable[[list[Any]], list[Outcome]]
 
-_CHUNKS_PER_THREAD = 8
+_CHUNKS_PER_THREAD = 24
 _CHUNKS_PER_PROCESS = 2
 _LOCAL_PROCESS_BACKENDS = ("LokyBackend", "MultiprocessingBackend")
 

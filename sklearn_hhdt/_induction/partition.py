@@ -53,7 +53,7 @@ def _part_in_two(entries: np.ndarray, sides: np.ndarray, moved: np.ndarray) -> N
     n_kept = n_moved = 0
     for position in range(len(entries)):
         entry = entries[position]
-        side = np.int64(sides[row_of(entry)])
+        side = sides[row_of(entry)]
         entries[np.uint64(n_kept)] = moved[np.uint64(n_moved)] = entry
         n_kept += side & 1
         n_moved += side >> 1

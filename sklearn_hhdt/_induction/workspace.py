@@ -79,7 +79,7 @@ def new_workspace(data: TrainingData, extras: Extras) -> Workspace:
         weight_of=np.empty(n_rows),
         visit_of=np.zeros(n_rows, np.int64),
         marks=np.empty(n_rows, np.int32),
-        sides=np.empty(n_rows, np.uint8),
+        sides=np.empty(n_rows, np.int8),
         local=np.empty(k, np.int32),
         totals=np.empty(k),
     )

@@ -42,6 +42,21 @@ def test_import_is_light(tmp_path):
     assert outcome(start(code, tmp_path)) == ("set()", 0)
 
 
+def test_interpreted_kernels_grow_the_same_trees(tmp_path, monkeypatch, capsys):
+    code = """
+from sklearn.datasets import load_breast_cancer
+from sklearn_hhdt import HeadDTClassifier, export_text
+X, y = load_breast_cancer(return_X_y=True)
+X[::9, 0] = float("nan")
+for criterion in ("gain_ratio", "gini", "gain * (1 + margin)"):
+    model = HeadDTClassifier(criterion).fit(X[:, :3], y)
+    print(export_text(model), model.score(X[:, :3], y))
+"""
+    exec(code)
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert outcome(start(code, tmp_path)) == (capsys.readouterr().out.strip(), 0)
+
+
 def test_two_processes_fill_one_cache_and_a_third_only_reads(tmp_path):
     for process in [start(FIT, tmp_path), start(FIT, tmp_path)]:
         assert outcome(process) == ("[0 1]", 1)

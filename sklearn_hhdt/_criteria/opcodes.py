@@ -33,9 +33,9 @@ _STEP_KINDS = {
 }  # fmt: skip
 _VARIES_BY_CUT = {*VALUE_TERMS, "gain", "split_info", "gini_gain"}
 
-INSTRUCTION = np.dtype([("opcode", "i8"), ("operand", "f8")])
+INSTRUCTION = np.dtype((np.record, [("opcode", "i8"), ("operand", "f8")]))
 # A tabulated sum has summands that depend on one count only, so they can be looked up.
-STEP = np.dtype([("kind", "i8"), ("start", "i8"), ("stop", "i8"), ("tabulated", "i8")])
+STEP = np.dtype((np.record, [(name, "i8") for name in ("kind", "start", "stop", "tabulated")]))
 
 
 class Program(NamedTuple):

@@ -18,7 +18,7 @@ EVERYWHERE, NOWHERE, _UNDECIDED = -1, -2, -3
 BRANCH = record_type(
     known="f8",  # the weight of its rows that have a value
     share="f8",  # the factor on the weight of a row that goes everywhere
-    size="i8",
+    n_rows="i8",
     start="i8",  # on the row stack
     cursor="i8",
 )
@@ -59,7 +59,7 @@ def divide(
     """Decide where each row goes, and so which branches are used and how many rows they get."""
     outcome, branches = division.outcome, division.branches
     for branch in division.used[: outcome.n_used]:
-        branches[branch].known, branches[branch].size = 0.0, 0
+        branches[branch].known, branches[branch].n_rows = 0.0, 0
     if node.kind == NUMERIC:
         n_missing = _route_numbers(node, table.X, rows, weights, arena.usage.slack, division)
     else:
@@ -79,13 +79,13 @@ def divide(
                 target = division.destinations[position] = division.targets[table.y[rows[position]]]
                 n_everywhere += target == EVERYWHERE
                 if target >= 0:
-                    branches[target].size += 1
+                    branches[target].n_rows += 1
     outcome.n_rows = 0
     for branch in division.used[: outcome.n_used]:
         record = branches[branch]
         record.share = record.known / known if strategy == design.SEND_SHARES else 1.0
-        record.size += n_everywhere
-        outcome.n_rows += record.size
+        record.n_rows += n_everywhere
+        outcome.n_rows += record.n_rows
 
 
 @helper
@@ -109,8 +109,8 @@ def _route_numbers(
         left += weights[position] * (not (is_missing | goes_right))
         right += weights[position] * goes_right
     first, second = division.branches[0], division.branches[1]
-    first.known, first.size = left, len(rows) - n_missing - n_right
-    second.known, second.size = right, n_right
+    first.known, first.n_rows = left, len(rows) - n_missing - n_right
+    second.known, second.n_rows = right, n_right
     division.used[0], division.used[1], division.outcome.n_used = 0, 1, 2
     return n_missing
 
@@ -133,11 +133,11 @@ def _route_values(
             continue
         branch = division.destinations[position] = branch_of(node, value, groups, 0.0)
         record = division.branches[branch]
-        if record.size == 0:
+        if record.n_rows == 0:
             division.used[n_used] = branch
             n_used += 1
         record.known += weights[position]
-        record.size += 1
+        record.n_rows += 1
     sort_keys(division.used[:n_used])
     division.outcome.n_used = n_used
     return n_missing
@@ -153,12 +153,12 @@ def _drop_weightless(division: Division, n_rows: int) -> float:
             division.used[n_used] = branch
             n_used, known = n_used + 1, known + record.known
         else:
-            n_dropped += record.size
-            record.known, record.size = 0.0, 0
+            n_dropped += record.n_rows
+            record.known, record.n_rows = 0.0, 0
     division.outcome.n_used = n_used
     for position in range(n_rows if n_dropped else 0):
         branch = division.destinations[position]
-        if branch >= 0 and division.branches[branch].size == 0:
+        if branch >= 0 and division.branches[branch].n_rows == 0:
             division.destinations[position] = NOWHERE
     return known
 
@@ -196,7 +196,7 @@ def _choose_targets(
             target = branch_of(node, value, arena.groups, arena.usage.slack)
         elif strategy == design.SEND_CLASS_LARGEST:
             target = _vote(-1, label, table, rows, weights, division)
-        targets[label] = target if target >= 0 and branches[target].size else largest
+        targets[label] = target if target >= 0 and branches[target].n_rows else largest
 
 
 @helper

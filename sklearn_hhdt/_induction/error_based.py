@@ -152,7 +152,7 @@ def _send_down(node: Record, table: Table, arena: Arena, pruner: Pruner) -> int:
     end = start if in_place else node.top
     for branch in division.used[: outcome.n_used]:
         division.branches[branch].start = end
-        end += division.branches[branch].size
+        end += division.branches[branch].n_rows
     if outcome.n_used:
         deal_rows(stack, start, node.n_rows, division)
     return max(end, node.top)
@@ -174,7 +174,7 @@ def _open(node: Record, table: Table, arena: Arena, raising: bool, pruner: Prune
         for index in range(node.first_child, node.first_child + node.n_children):
             child = arena.nodes[index]
             branch = pruner.division.branches[child.branch]
-            child.start, child.n_rows, child.top = branch.start, branch.size, top
+            child.start, child.n_rows, child.top = branch.start, branch.n_rows, top
     return DONE
 
 

@@ -135,13 +135,13 @@ def _branch_out(
     # The largest child lies lowest and is split last, which keeps the stack short.
     largest = 0
     for place in range(len(used)):
-        if branches[used[place]].size > branches[used[largest]].size:
+        if branches[used[place]].n_rows > branches[used[largest]].n_rows:
             largest = place
     top = node.start
     for step in range(len(used)):
         place = (largest + step) % len(used)
         branches[used[place]].start = top
-        top += branches[used[place]].size
+        top += branches[used[place]].n_rows
         push(arena, usage.n_nodes + place)
     deal_rows(stack, node.start, node.n_rows, division)
     add_children(node, y, stack, arena, division)
@@ -160,6 +160,6 @@ def add_children(
         child, start = arena.nodes[usage.n_nodes], division.branches[branch].start
         child.branch, child.depth, child.start = branch, node.depth + 1, start
         child.counts = usage.n_nodes
-        rows = stack.rows[start : start + division.branches[branch].size]
+        rows = stack.rows[start : start + division.branches[branch].n_rows]
         describe_rows(child, arena.counts[child.counts], y, rows, stack.weights[start:])
         usage.n_nodes += 1

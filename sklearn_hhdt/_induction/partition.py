@@ -25,7 +25,7 @@ def partition_order(
     for position in range(n_rows):
         row, mark = division.spare_rows[position], division.destinations[position]
         if len(used) == 2:
-            side = (mark >= 0) + (mark >= 0 and mark != staying)
+            side = 0 if mark < 0 else 1 + (mark != staying)
             labels.sides[row] = 3 if mark == EVERYWHERE else side
         else:
             labels.marks[row] = mark
@@ -38,10 +38,10 @@ def partition_order(
             entry = entries[0]
             for branch in used:
                 record = branches[branch]
-                line[record.start] = line[record.start + record.size - 1] = entry
+                line[record.start] = line[record.start + record.n_rows - 1] = entry
         elif len(used) == 2:
             _part_in_two(entries, labels.sides, spare)
-            target = line[moving.start : moving.start + moving.size]
+            target = line[moving.start : moving.start + moving.n_rows]
             for position in range(len(target)):
                 target[position] = spare[position]
         else:
@@ -53,7 +53,7 @@ def _part_in_two(entries: np.ndarray, sides: np.ndarray, moved: np.ndarray) -> N
     n_kept = n_moved = 0
     for position in range(len(entries)):
         entry = entries[position]
-        side = sides[row_of(entry)]
+        side = int(sides[row_of(entry)])
         entries[np.uint64(n_kept)] = moved[np.uint64(n_moved)] = entry
         n_kept += side & 1
         n_moved += side >> 1

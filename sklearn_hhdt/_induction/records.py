@@ -9,6 +9,7 @@ Record = Any
 
 
 def record_type(**fields: str) -> np.dtype:
+    """No field may be named as an attribute of ``np.record``, which hides it when interpreted."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 

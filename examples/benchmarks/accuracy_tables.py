@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from sklearn_hhdt import MOHeadDTSearch
+from sklearn_hhdt import HeadDTClassifier, MOHeadDTSearch
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
@@ -14,6 +14,12 @@ METHODS = {
     "J48": study.J48,
     "tuned": study.tuned_cart(),
     "random": MOHeadDTSearch(strategy="random"),
+    "fixed": HeadDTClassifier(
+        "gain * (1 + margin) / sqrt(split_info * B)",
+        binary_splits="one_vs_rest",
+        min_samples_branch=1,
+        confidence_factor=0.1,
+    ),
     # Each of these changes one thing in the default search.
     "single": MOHeadDTSearch(strategy="single"),
     "holdout": MOHeadDTSearch(cv=0.3),

@@ -87,11 +87,10 @@ def resume(path, jobs, run):
 
 
 def report(results):
-    """Print F and size by dataset and method; return the two tables."""
+    """Print F and size by dataset and method."""
     tables = [results.pivot_table(name, "dataset", "method", sort=False) for name in ("F", "nodes")]
     print("\nWeighted F\n", tables[0].round(3).to_string())
     print("\nNodes\n", tables[1].round(1).to_string())
     summary = {"mean F": tables[0].mean(), "mean nodes": tables[1].mean()}
     summary["geometric mean nodes"] = tables[1].apply(geometric_mean)
     print("\n", pd.DataFrame(summary).round(3).to_string())
-    return tables

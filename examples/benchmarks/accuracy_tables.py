@@ -28,7 +28,9 @@ METHODS = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", help="of ARFF files")
-parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS)[:4])
+parser.add_argument(
+    "--methods", nargs="+", choices=METHODS, default=["default", "J48", "tuned", "random"]
+)
 parser.add_argument("--results", default="results/accuracy_tables.log", help="resumes from here")
 args = parser.parse_args()
 datasets = {data.name: data for data in study.load(args.folder)}

@@ -6,12 +6,19 @@ from pathlib import Path
 
 import sympy
 from sklearn.base import clone
+from sklearn.model_selection import cross_validate
 
-from sklearn_hhdt import Criterion, ESCGESearch, compare
+from sklearn_hhdt import Criterion, ESCGESearch
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
 from papers import printed
+
+MEASURES = {
+    "F": "f1_weighted",
+    "nodes": lambda tree, X, y: tree.tree_.node_count,
+    "accuracy": "accuracy",
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("train", help="the folder of meta-training sets")
@@ -38,9 +45,10 @@ def evolve(seed):
 def test_criterion(dataset, method, criterion, seed):
     data, tree = test[dataset], clone(study.J48).set_params(criterion=criterion)
     folds = study.outer_folds(data.target, 5, seed)
-    f, accuracy = (compare({method: tree}, [data], folds, s) for s in ("f1_weighted", "accuracy"))
-    tables = {"F": f.scores, "nodes": f.n_nodes, "accuracy": accuracy.scores}
-    return {measure: table.iloc[0, 0] for measure, table in tables.items()}
+    results = cross_validate(
+        tree, data.data, data.target, cv=folds, scoring=MEASURES, error_score="raise"
+    )
+    return {measure: results[f"test_{measure}"].mean() for measure in MEASURES}
 
 
 runs = study.resume(args.results / "runs.log", [{"seed": s} for s in range(args.seeds)], evolve)

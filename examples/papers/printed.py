@@ -28,10 +28,9 @@ def read(path, paper, names):
 
 def compare(results, wanted, printed, image):
     """For each table, ``(number, measure): methods``, print it and draw a row of diagrams."""
-    size = (5.5 * (1 + bool(printed)), 2.3 * len(wanted))
-    figure, axes = plt.subplots(
-        len(wanted), 1 + bool(printed), figsize=size, layout="constrained", squeeze=False
-    )
+    shape = (len(wanted), 2 if printed else 1)
+    size = (5.5 * shape[1], 2.3 * shape[0])
+    figure, axes = plt.subplots(*shape, figsize=size, layout="constrained", squeeze=False)
     for ((number, measure), methods), row in zip(wanted.items(), axes, strict=True):
         sides = {"ours": results.pivot_table(measure, "dataset", "method", sort=False)[[*methods]]}
         if printed:

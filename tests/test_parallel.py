@@ -17,7 +17,8 @@ SEARCHES = [ESCGESearch, MOHeadDTSearch]
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    # Without a dashboard address Dask still takes port 8787, which a second test run may hold.
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
         yield client
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from .bundle import Bundle
 from .design import J48_GAP, Traits
-from .jit import helper, inlined, kernel
+from .entries import MISSING_RANK, row_of
+from .jit import helper, kernel
 from .prefetch import prefetch_row
 from .records import frozen, record_type
 
@@ -18,8 +19,6 @@ FEATURE = record_type(
     is_unsorted="?",
 )
 
-# An entry of a sorted list packs a row (low half) with the rank of its value (high half).
-MISSING_RANK = 2**31 - 1
 _MISSING_KEY = 2**63 - 1
 _BLOCK = 64
 
@@ -87,16 +86,6 @@ def prepare(table: Table, n_values: np.ndarray, n_classes: int) -> TrainingData:
         has_many_classes=n_classes > 2,
     )
     return TrainingData(table, columns, n_classes, traits)
-
-
-@inlined
-def row_of(entry: int) -> np.uint32:
-    return np.uint32(entry & 0xFFFFFFFF)
-
-
-@inlined
-def rank_of(entry: int) -> int:
-    return entry >> 32
 
 
 @kernel

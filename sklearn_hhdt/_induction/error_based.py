@@ -226,11 +226,12 @@ def _estimate_by_adding(
     nodes, stack, heir = arena.nodes, pruner.stack, arena.nodes[heaviest]
     if node.has_gaps or heir.gaps_below:
         return np.nan
-    rows, weights = stack.rows[node.start :], stack.weights[node.start :]
+    rows, weights = stack.rows[node.start : node.start + node.n_rows], stack.weights[node.start :]
+    column = table.X[:, heir.feature]
     total, n_reached, skipped = heir.subtotal, 0, heir.start - node.start
     for step in range(node.n_rows - heir.n_rows):
         position = step if step < skipped else step + heir.n_rows
-        prefetch_row(table.X[:, nodes[heaviest].feature], rows[: node.n_rows], position)
+        prefetch_row(column, rows, position)
         index = _leaf_of(table.X[rows[position]], heaviest, arena)
         if index == NO_CHILD:
             total = np.nan

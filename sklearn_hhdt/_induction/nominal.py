@@ -12,8 +12,8 @@ import numpy as np
 from .arithmetic import EPSILON, first_heaviest, snap, sort_keys, xlog2x
 from .bundle import Bundle
 from .contest import Contest, enter, enter_pair, settle, start_tables
-from .data import row_of
 from .design import BY_GROUPS, ONE_VS_REST, SCORE_CLASS_FILLED, SCORE_FILLED, Extras
+from .entries import row_of
 from .jit import helper, inlined, view
 from .machine import Machine
 from .records import Record

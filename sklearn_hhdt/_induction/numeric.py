@@ -8,8 +8,9 @@ import numpy as np
 from .arithmetic import EPSILON
 from .bundle import Bundle
 from .contest import Contest, settle, start_tables
-from .data import Table, rank_of, row_of
+from .data import Table
 from .design import Extras
+from .entries import rank_of, row_of
 from .jit import helper, inlined
 from .machine import Machine
 from .prefetch import prefetch_row

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .data import rank_of, row_of
 from .divide import EVERYWHERE, Division, RowStack
+from .entries import rank_of, row_of
 from .jit import helper, inlined
 from .sorted_rows import Labels
 

@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 
+from .entries import row_of
 from .jit import inlined
 
 _STEPS_AHEAD = 24
@@ -18,7 +19,7 @@ _FOR_READING, _KEEP_CLOSE, _IS_DATA = _INT(0), _INT(3), _INT(1)
 def prefetch_row(by_row: np.ndarray, rows: np.ndarray, position: int) -> None:
     """In a loop over rows or entries, start to fetch what a later step reads from ``by_row``."""
     later = rows[np.uint64(min(position + _STEPS_AHEAD, len(rows) - 1))]
-    prefetch(by_row, np.int64(np.uint32(later)))
+    prefetch(by_row, np.int64(row_of(later)))
 
 
 def prefetch(array: np.ndarray, index: int | np.int64) -> None:

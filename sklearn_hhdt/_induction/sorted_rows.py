@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .bundle import Bundle
-from .data import MISSING_RANK, Table, rank_of, row_of
+from .data import Table
 from .design import J48_GAP, SCORE_CLASS_FILLED, SCORE_FILLED, Extras
 from .divide import RowStack
+from .entries import MISSING_RANK, rank_of, row_of
 from .fills import find_fills
 from .jit import helper, inlined, view
 from .records import Record

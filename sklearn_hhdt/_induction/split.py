@@ -6,8 +6,9 @@ from .arithmetic import EPSILON
 from .bundle import Bundle
 from .c45 import NO_FEATURE, choose_c45
 from .contest import MAX_PATTERNS, PATTERNS_PER_CUT, Contest, forget_patterns, settle
-from .data import Columns, Table, rank_of, row_of
+from .data import Columns, Table
 from .design import BY_GROUPS, J48_SLACK, ONE_VS_REST
+from .entries import rank_of, row_of
 from .jit import helper, inlined
 from .machine import MAX_TABULATED_ROWS, Machine, best_cell_sum, tabulate
 from .nodes import GROUPED, MULTIWAY, NUMERIC, SINGLED, exceeds

@@ -3,7 +3,8 @@
 import numpy as np
 
 from .contest import Contest
-from .data import Table, row_of
+from .data import Table
+from .entries import row_of
 from .jit import helper, vectorised
 from .sorted_rows import NodeRows, value_of
 from .tables import Tables

@@ -95,11 +95,12 @@ def scaling(_):
         f"1,000,000 x 30: extra memory {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} x input"
     )
     tracemalloc.stop()
+    tables = [*((X[:n], y[:n]) for n in (10**4, 10**5, 10**6)), generated(10_000, 300)]
     # The sizes take turns, so that a busy spell of the machine does not fall on one alone.
-    rounds = [[ours(X[:n], y[:n]) for n in (10**4, 10**5, 10**6)] for _ in range(5)]
-    small, medium, large = np.median(rounds, axis=0)
+    rounds = [[ours(*table) for table in tables] for _ in range(5)]
+    small, medium, large, wide = np.median(rounds, axis=0)
     print(f"10 times the rows: {medium / small:.1f} from 10,000; {large / medium:.1f} from 100,000")
-    print(f"10 times the columns: {ours(*generated(10_000, 300), 2) / small:.1f}")
+    print(f"10 times the columns: {wide / small:.1f}")
 
 
 PARTS = {part.__name__: part for part in (fit, predict, start, scaling)}

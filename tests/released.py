@@ -1,0 +1,156 @@
+"""What users may have stored with a release, and the script that writes it as fixtures.
+
+Run it once, under the release itself: ``python tests/released.py tests/fixtures/<new folder>``.
+"""
+
+import gzip
+import inspect
+import json
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import VarianceThreshold
+from sklearn.pipeline import make_pipeline
+
+import sklearn_hhdt as hhdt
+from sklearn_hhdt import (
+    ESCGESearch,
+    EvolvedSplitTreeClassifier,
+    HeadDTClassifier,
+    MOHeadDTSearch,
+    datasets,
+)
+
+SMALL = {"population_size": 8, "n_generations": 2, "random_state": 0}
+
+
+def table(shift=0):
+    """Made by arithmetic, since a random generator's stream may change between versions."""
+    i = np.arange(120) + shift
+    X = pd.DataFrame(
+        {
+            "dose": np.where(i % 11 == 3, np.nan, i * 37 % 101 / 8),
+            "age": i * 13 % 47,
+            "site": pd.Series(
+                np.array(["lung", "skin", "bone", None])[i * i % 7 % 4], dtype=object
+            ),
+            "grade": pd.Categorical.from_codes(i * 5 % 9 % 4, list("dcbae"), ordered=True),
+            "seen": pd.to_datetime(i * 29 % 53, unit="D").as_unit("s"),
+        }
+    )
+    level = X["dose"].fillna(6) / 4 + (X["site"] == "skin") + X["grade"].cat.codes / 2 + i % 5 / 4
+    return X, np.array(["low", "mid", "high"])[np.digitize(level, [2.4, 3.6])]
+
+
+X, y = table()
+FRESH = table(500)[0]
+BOTH = [(X, y), table(200)]
+NUMBERS = X[["dose", "age"]].fillna(0)
+
+
+def models():
+    """By name: an unfitted estimator, and the arguments of its fit."""
+    return {
+        "c45": (EvolvedSplitTreeClassifier(thresholds="j48"), (X, y)),
+        "formula": (EvolvedSplitTreeClassifier("gain * (1 + margin)", binary_splits=True), (X, y)),
+        "singled": (
+            HeadDTClassifier("gini", binary_splits="one_vs_rest", class_weight={"low": 2.5}),
+            (X, y),
+        ),
+        "holdout": (
+            HeadDTClassifier(pruning="cost_complexity", missing_predict="halt", random_state=1),
+            (X, y),
+        ),
+        "escge": (ESCGESearch(**SMALL), (X, y)),
+        "mohead": (MOHeadDTSearch(**SMALL), (X, y)),
+        "escge_paper": (ESCGESearch.paper(**SMALL), (X, y)),
+        "mohead_paper": (MOHeadDTSearch.paper(**SMALL), (X, y)),
+        "escge_list": (ESCGESearch.paper(**SMALL), (BOTH,)),
+        "mohead_list": (MOHeadDTSearch.paper(**SMALL), (BOTH,)),
+    }
+
+
+def logged_searches():
+    """By name: a search, and the arguments of its fit."""
+    space = {"criterion": ["gini"], "missing_split": "weight", "missing_distribute": "fractional"}
+    space |= {"binary_splits": True, "pruning": [None, "pessimistic"], "max_depth": [2, 3]}
+    pipeline = make_pipeline(VarianceThreshold(), HeadDTClassifier())
+    return {
+        "frame": (MOHeadDTSearch(**SMALL), (X, y)),
+        "unseeded": (ESCGESearch(population_size=8, n_generations=2), (X, y)),
+        "estimator": (MOHeadDTSearch(HeadDTClassifier(max_depth=3), **SMALL), (X, y)),
+        "paper": (ESCGESearch.paper(**SMALL), (BOTH,)),
+        "exhaustive": (MOHeadDTSearch(search_space=space, strategy="exhaustive", **SMALL), (X, y)),
+        "pipeline": (MOHeadDTSearch(pipeline, **SMALL), (NUMBERS, y)),
+    }
+
+
+def signatures():
+    """Each public callable's parameters, as [name, kind, default]; None for a property."""
+
+    def parameters(item):
+        if not callable(item):
+            return None
+        found = inspect.signature(item).parameters.values()
+        return [
+            [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)] for p in found
+        ]
+
+    result = {}
+    for module in (hhdt, datasets):
+        for name in module.__all__:
+            item = getattr(module, name)
+            result[name] = parameters(item)
+            owners = [c for c in getattr(item, "__mro__", ()) if "sklearn_hhdt" in c.__module__]
+            for member in {key for owner in owners for key in vars(owner) if key[0] != "_"}:
+                if not member.endswith("_request"):  # scikit-learn generates these
+                    result[f"{name}.{member}"] = parameters(getattr(item, member))
+    return dict(sorted(result.items()))
+
+
+def tree_of(model):
+    return getattr(model, "estimators_", [getattr(model, "best_estimator_", model)])[0]
+
+
+def search_facts(search):
+    names = ("mean_test_score", "mean_n_nodes", "mean_cost")
+    facts = {name: search.cv_results_[name].tolist() for name in names}
+    return facts | {"params": search.cv_results_["params"], "best": search.best_index_}
+
+
+def model_facts(model):
+    tree = tree_of(model)
+    rules = hhdt.export_rules(tree)[["conditions", "prediction", "probability", "weight"]]
+    return {
+        "params": {name: repr(value) for name, value in model.get_params().items()},
+        "repr": repr(model),
+        "proba": tree.predict_proba(FRESH).round(12).tolist(),
+        "labels": tree.predict(FRESH).tolist(),
+        "leaves": tree.apply(FRESH).tolist(),
+        "rules": json.loads(rules.to_json(orient="index", double_precision=9)),
+        "text": hhdt.export_text(tree),
+        "dot": hhdt.export_graphviz(tree),
+        "json": hhdt.to_json(tree),
+        "search": search_facts(model) if hasattr(model, "cv_results_") else None,
+    }
+
+
+def write(folder):
+    folder.mkdir(parents=True)
+    facts = {"models": {}, "logs": {}}
+    for name, (model, arguments) in models().items():
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model.fit(*arguments)))
+        facts["models"][name] = model_facts(model)
+    for name, (search, arguments) in logged_searches().items():
+        search.set_params(checkpoint=folder / "logs" / name).fit(*arguments)
+        facts["logs"][name] = search_facts(search)
+    (folder / "facts.json.gz").write_bytes(gzip.compress(json.dumps(facts).encode(), mtime=0))
+    lines = [f"{json.dumps(name)}: {json.dumps(each)}" for name, each in signatures().items()]
+    (folder / "signatures.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))

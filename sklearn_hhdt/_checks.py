@@ -15,8 +15,8 @@ def suggestion(word: Any, known: Collection[Any]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
-def check_choice(name: str, value: Any, options: Collection[str | None]) -> Any:
-    if (value is None or isinstance(value, str)) and value in options:
+def check_choice(name: str, value: Any, options: Collection[Any]) -> Any:
+    if (value is None or isinstance(value, str | bool | np.bool_)) and value in options:
         return value
     raise ValueError(
         f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}."

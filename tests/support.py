@@ -26,6 +26,40 @@ def mixed_table(seed, n_rows=60, gaps=0.15, n_classes=3, n_values=(2, 4)):
     return X.mask(rng.random(X.shape) < gaps), y
 
 
+def later_design(rng, n_classes):
+    """Random parameters for a `mixed_table`, with the parts that the papers lack."""
+
+    def pick(*options):
+        return options[rng.integers(len(options))]
+
+    params = {
+        "criterion": pick(
+            "gain_ratio", "info_gain", "gini", "mutual_information", "gain * (1 + margin)"
+        ),
+        "binary_splits": pick(False, True, "one_vs_rest"),
+        "min_samples_branch": pick(1, 2, 4),
+        "missing_split": pick("weight", "ignore", "impute"),
+        "missing_distribute": pick("learned", "learned", "learned", "fractional", "impute", "drop"),
+        "missing_predict": pick("all_branches", "all_branches", "halt", "largest_branch"),
+        "pruning": pick(
+            None, "leaf_penalty", "leaf_penalty", "error_based", "pessimistic", "reduced_error"
+        ),
+        "leaf_penalty": pick(0.3, 1.1, 2.7),
+        "loss": pick("error", "log_loss"),
+        "max_leaf_nodes": pick(None, None, 3, 6),
+        "smoothing": pick(0.0, 0.0, 7.0),
+        "ordered_categories": pick(False, True),
+        "thresholds": pick("midpoint", "midpoint", "j48"),
+        "cost_matrix": pick(
+            None, None, rng.uniform(1, 4, (n_classes,) * 2) * (1 - np.eye(n_classes))
+        ),
+        "random_state": 0,
+    }
+    if n_classes == 2:
+        params["monotonic_cst"] = pick(None, {"real": 1}, {"real": -1, "ties": 1})
+    return params
+
+
 def formulas(max_leaves=8, functions=("log10", "log2", "sqrt", "abs", "exp", "sin", "cos")):
     def over(leaves):
         return st.recursive(

@@ -10,7 +10,8 @@ import pytest
 from support import ROOT
 
 from sklearn_hhdt import HeadDTClassifier
-from sklearn_hhdt._induction import data, predict
+from sklearn_hhdt._induction.data import columns
+from sklearn_hhdt._induction.model import predict
 
 FIT = """
 from sklearn_hhdt import HeadDTClassifier
@@ -19,9 +20,10 @@ print(HeadDTClassifier().fit([[1], [2], [3], [4]], [0, 0, 1, 1]).predict([[2], [
 # Runs only the small kernel that calls `row_of` and reads J48_GAP from another file.
 SORT = """
 import numpy as np
-from sklearn_hhdt._induction.data import make_table, prepare
+from sklearn_hhdt._induction.data.columns import describe_features, prepare
+from sklearn_hhdt._induction.data.table import make_table
 table = make_table(np.c_[[0.0, 0.5]], np.arange(2), np.ones(2))
-print(prepare(table, np.array([-1]), 2).columns.features["is_crowded"][0])
+print(prepare(table, describe_features(np.array([-1])), 2).columns.features["is_crowded"][0])
 """
 
 
@@ -37,8 +39,14 @@ def outcome(process):
     return printed.strip(), notices.count("compiling")
 
 
+def widen_gap(package):
+    source = package / "_induction" / "plan.py"
+    source.write_text(source.read_text().replace("J48_GAP = 1e-5", "J48_GAP = 1.0"))
+
+
 def test_import_is_light(tmp_path):
-    code = "import sys, sklearn_hhdt; print({'sympy', 'matplotlib'} & set(sys.modules))"
+    heavy = {"sympy", "matplotlib", "sqlglot", "onnx", "shap"}
+    code = f"import sys, sklearn_hhdt; print({heavy} & set(sys.modules))"
     assert outcome(start(code, tmp_path)) == ("set()", 0)
 
 
@@ -67,8 +75,11 @@ def test_the_cache_notices_edits_elsewhere_and_survives_damage(tmp_path):
     package, cache = tmp_path / "sklearn_hhdt", tmp_path / "cache"
     shutil.copytree(ROOT / "sklearn_hhdt", package, ignore=shutil.ignore_patterns("__pycache__"))
     assert outcome(start(SORT, cache, tmp_path)) == ("False", 1)
-    source = package / "_induction" / "design.py"
-    source.write_text(source.read_text().replace("J48_GAP = 1e-5", "J48_GAP = 1.0"))
+    assert outcome(start(SORT, cache, tmp_path)) == ("False", 0)
+    source = package / "_induction" / "data" / "entries.py"
+    source.write_text(source.read_text() + "# An edit in a subfolder.\n")
+    assert outcome(start(SORT, cache, tmp_path)) == ("False", 1)
+    widen_gap(package)
     assert outcome(start(SORT, cache, tmp_path)) == ("True", 1)
     for file in cache.rglob("*.nb?"):
         file.write_bytes(b"damaged")
@@ -81,8 +92,37 @@ from numba.core import caching
 def refuse(self): raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 """
-    assert outcome(start(refuse + SORT, tmp_path)) == ("False", 1)
+    printed, notices = start(refuse + SORT, tmp_path).communicate()
+    assert printed.strip() == "False"
+    assert "cache could not be written" in notices
     assert not list(tmp_path.iterdir())
+
+
+def test_an_upgraded_zip_runs_no_stale_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    package = tmp_path / "source" / "sklearn_hhdt"
+    shutil.copytree(ROOT / "sklearn_hhdt", package, ignore=shutil.ignore_patterns("__pycache__"))
+    code = f"import sys; sys.path.insert(0, {str(tmp_path / 'package.zip')!r})\n" + SORT
+    for expected in ("False", "True"):
+        shutil.make_archive(tmp_path / "package", "zip", package.parent)
+        assert outcome(start(code, tmp_path / "cache", tmp_path)) == (expected, 1)
+        widen_gap(package)
+
+
+@pytest.mark.parametrize(
+    ("removal", "notice"),
+    [
+        ("import numba.core.types as m; del m.unliteral", "plain njit"),
+        ("import numba.core.caching as m; del m.NullCache", "compiles the engine anew"),
+    ],
+)
+def test_a_missing_internal_of_numba_is_logged_and_done_without(removal, notice, tmp_path):
+    # Numba itself still needs the name, so it is gone only while this package is imported.
+    code = f"import numba; {removal}\nimport sklearn_hhdt\nvars(m).update(saved)\n"
+    code = code.replace("; del", "; saved = dict(vars(m)); del")
+    printed, notices = start(code + SORT, tmp_path).communicate()
+    assert printed.strip() == "False", notices
+    assert notice in notices
 
 
 @pytest.mark.kernels
@@ -92,4 +132,4 @@ def test_input_layouts_share_one_compilation():
     locked.flags.writeable = False
     for rows in (X, np.asfortranarray(X, np.float32), locked, locked[::-1]):
         HeadDTClassifier().fit(rows, [0] * 4 + [1] * 4).predict(rows)
-    assert len(data._write_keys.signatures) == len(predict.find_ends.signatures) == 1
+    assert len(columns._write_keys.signatures) == len(predict.find_ends.signatures) == 1

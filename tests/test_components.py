@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 from twin import Node, Twin
 
 from sklearn_hhdt import HeadDTClassifier, export_text
-from sklearn_hhdt._induction.engine import draw_holdout
+from sklearn_hhdt._induction.data.table import draw_holdout
 
 pytestmark = pytest.mark.kernels
 nan = np.nan

@@ -11,9 +11,10 @@ from hypothesis.extra.numpy import arrays
 from support import formulas
 
 from sklearn_hhdt import Criterion, HeadDTClassifier
-from sklearn_hhdt._classifiers.parameters import to_design
 from sklearn_hhdt._criteria import notation
-from sklearn_hhdt._induction.data import make_table, prepare
+from sklearn_hhdt._design.parameters import to_plan
+from sklearn_hhdt._induction.data.columns import describe_features, prepare
+from sklearn_hhdt._induction.data.table import make_table
 from sklearn_hhdt._induction.engine import Engine
 
 A, B = np.array([[5, 1, 0], [2, 4, 5]]), np.array([[5, 0], [2, 4], [1, 3]])
@@ -70,9 +71,10 @@ def kernel_score(criterion, table):
     """The merit that the engine gives the one split of a nominal feature with this table."""
     branches, labels = np.nonzero(table)
     rows = make_table(branches[:, None], labels, table[branches, labels])
-    engine = Engine(prepare(rows, np.array([len(table)]), table.shape[1]))
-    engine.grow(*to_design({"criterion": criterion, "min_samples_branch": 1, "max_depth": 1}))
-    return engine._work.splitter.contest.standing["bar"]
+    engine = Engine(prepare(rows, describe_features(np.array([len(table)])), table.shape[1]))
+    growth, finish = to_plan({"criterion": criterion, "min_samples_branch": 1, "max_depth": 1})
+    engine.grow(growth, finish.stops)
+    return engine._splitter.queue.state["to_beat"]
 
 
 @pytest.mark.kernels

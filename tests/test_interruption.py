@@ -14,8 +14,8 @@ from sklearn.model_selection import cross_val_score
 from support import assert_same_search, mixed_table
 
 from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch
-from sklearn_hhdt._search import checkpoint
 from sklearn_hhdt._search.workload import Workload
+from sklearn_hhdt._storage import checkpoint
 
 X, y = mixed_table(0, 120)
 SMALL = {"population_size": 12, "n_generations": 6, "random_state": 0}
@@ -116,7 +116,7 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch):
 
 def test_a_newer_checkpoint_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint, "FORMAT_VERSION", 2)
+        patch.setattr(checkpoint, "FORMAT_VERSION", 3)
         ESCGESearch(checkpoint=tmp_path, **SMALL).fit(X, y)
     with pytest.raises(ValueError, match="Upgrade"):
         ESCGESearch(checkpoint=tmp_path, **SMALL).fit(X, y)

@@ -16,9 +16,16 @@ from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch, _limits
 from sklearn_hhdt._evolution.ranking import STRATEGIES
 from sklearn_hhdt._search import exhaustive
 from sklearn_hhdt._search.cache import Cache
-from sklearn_hhdt._search.metrics import _FROM_TOTALS
 
 SMALL = {"population_size": 10, "n_generations": 3, "random_state": 0}
+FROM_TOTALS = [
+    *(
+        name + end
+        for name in ("f1", "precision", "recall", "jaccard")
+        for end in ("", "_weighted", "_macro")
+    ),
+    *("accuracy", "balanced_accuracy", "matthews_corrcoef", "f1_micro", "precision_micro"),
+]
 SEARCHES = [ESCGESearch, MOHeadDTSearch]
 X, y = mixed_table(0, 90)
 UNSTOPPED = {"min_samples_branch": 2, "min_fraction_split": None, "max_node_accuracy": None}
@@ -65,7 +72,7 @@ def test_paper_settings(cls):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("scoring", [*sorted(_FROM_TOTALS), "roc_auc", "neg_log_loss"])
+@pytest.mark.parametrize("scoring", [*FROM_TOTALS, "roc_auc", "neg_log_loss"])
 def test_scorers(scoring):
     is_binary = scoring in ("f1", "precision", "recall", "jaccard", "roc_auc")
     labels, weights = y % 2 if is_binary else y, np.random.default_rng(0).uniform(1, 2, len(y))

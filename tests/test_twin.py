@@ -7,18 +7,23 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import formulas, mixed_table
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from support import formulas, later_design, mixed_table
 from twin import Twin
 
 from sklearn_hhdt import HeadDTClassifier
-from sklearn_hhdt._classifiers.genome import GRIDS
+from sklearn_hhdt._design.genome import GRIDS
 
 pytestmark = pytest.mark.kernels
 
 
-def assert_agrees(X, y, weights, **params):
+def assert_agrees(X, y, weights, soft=None, **params):
     model = HeadDTClassifier(**params).fit(X, y, sample_weight=weights)
-    twin = Twin(**params).fit(X, y, weights)
+    twin = Twin(**params).fit(X, y, weights, soft)
     assert model.tree_.node_count == len(twin.root.walk()), params
     rows = pd.concat(
         [X, X.apply(lambda column: column.sample(frac=1, random_state=len(column.name)).values)]
@@ -43,6 +48,25 @@ def test_random_design(seed):
     if seed >= 240:
         model.set_params(binary_splits="one_vs_rest")
     assert_agrees(X, y, weights, **model.get_params())
+
+
+@pytest.mark.parametrize("seed", range(240))
+def test_random_design_with_the_later_parts(seed):
+    rng = np.random.default_rng(seed)
+    n_classes = 2 if seed % 2 else 3
+    X, y = mixed_table(seed, 70, rng.choice([0, 0.1, 0.25]), n_classes)
+    X["nominal1"] = X["nominal1"].cat.as_ordered()
+    # Uneven weights keep different subtrees from having exactly the same loss.
+    weights = rng.uniform(1, 3, len(y)) if seed % 5 else None
+    params, soft = later_design(rng, n_classes), None
+    if weights is None:
+        params["max_leaf_nodes"] = None
+    if seed % 3 == 0:
+        teacher = make_pipeline(FunctionTransformer(Twin.encode), SimpleImputer(), GaussianNB())
+        params |= {"teacher": teacher, "n_synthetic": 0}
+        fit = {} if weights is None else {"gaussiannb__sample_weight": weights}
+        soft = clone(teacher).fit(X, y, **fit).predict_proba(X)
+    assert_agrees(X, y, weights, soft, **params)
 
 
 @settings(max_examples=60)

@@ -14,7 +14,7 @@ from scipy.stats import norm
 
 from sklearn_hhdt import Criterion, HeadDTClassifier
 from sklearn_hhdt._criteria.named import NAMED
-from sklearn_hhdt._induction.engine import draw_holdout
+from sklearn_hhdt._induction.data.table import draw_holdout
 
 EPS = 1e-6
 
@@ -39,11 +39,12 @@ class Split:
     threshold: float | None = None
     first_group: set | None = None
     single: float | None = None
+    gaps_to: int | None = None  # the branch of a missing value, if it is learned
     merit: float = 0.0
     values: dict = field(default_factory=dict)
 
     def lacks(self, x):
-        return np.isnan(x[self.feature]) and self.single is None
+        return np.isnan(x[self.feature]) and self.single is None and self.gaps_to is None
 
 
 @dataclass(eq=False)
@@ -51,6 +52,7 @@ class Node:
     counts: np.ndarray
     split: Split | None = None
     children: list = field(default_factory=list)
+    answer: np.ndarray | None = None
 
     weight = property(lambda self: self.counts.sum())
     label = property(lambda self: first_best(self.counts, 1e-9))
@@ -73,7 +75,8 @@ class Twin:
         self.c45 = self.criterion in ("gain_ratio", "info_gain")
         binary_only = self.criterion in NAMED and NAMED[self.criterion].binary_only
         self.binary_splits = self.binary_splits or binary_only
-        self.j48 = self.thresholds == "j48"
+        self.j48, self.learns = self.thresholds == "j48", self.missing_distribute == "learned"
+        self.missing_split = "weight" if self.learns else self.missing_split
 
     @staticmethod
     def encode(X):
@@ -82,27 +85,36 @@ class Twin:
         ]
         return np.array(columns, float).T
 
-    def fit(self, X, y, weights=None):
+    def fit(self, X, y, weights=None, soft=None):
+        """``soft`` has a teacher's probabilities for the rows."""
         self.sizes = [
-            len(c.cat.categories) if c.dtype == "category" else None for _, c in X.items()
+            len(c.cat.categories)
+            if c.dtype == "category" and not (self.ordered_categories and c.cat.ordered)
+            else None
+            for _, c in X.items()
         ]
-        self.X, self.y, self.k = self.encode(X), y, y.max() + 1
+        self.directions = [(self.monotonic_cst or {}).get(name, 0) for name in X]
+        self.labels = np.eye(y.max() + 1)[y] if soft is None else soft
+        self.X, self.y, self.k = self.encode(X), self.labels.argmax(axis=1), y.max() + 1
         rows = dict(enumerate(np.ones(len(y)) if weights is None else weights))
         held = {}
         if self.pruning in ("cost_complexity", "reduced_error"):
-            mask = draw_holdout(y, self.holdout_fraction, self.random_state)
+            mask = draw_holdout(self.y, self.holdout_fraction, self.random_state)
             held = {row: rows.pop(row) for row in np.flatnonzero(mask)}
         self.rows, self.total = rows, sum(rows.values())
-        self.root = self.grow(rows, 0)
+        self.root = self.grow(rows, 0, (0, 1))
         self.collapse(self.root)
         if self.pruning in ("error_based", "minimum_error", "pessimistic") or held:
             getattr(self, self.pruning)(self.root, held or rows)
+        if self.pruning == "leaf_penalty" or self.max_leaf_nodes:
+            self.root = self.best_subtree(self.root)
+        self.give_answers(self.root, self.root.counts / self.root.weight, (0, 1))
         return self
 
     def counts(self, rows):
-        return np.bincount(self.y[list(rows)], list(rows.values()), self.k).astype(float)
+        return np.array(list(rows.values()), float) @ self.labels[list(rows)]
 
-    def grow(self, rows, depth):
+    def grow(self, rows, depth, bounds):
         node = Node(self.counts(rows))
         W = node.weight
         if (
@@ -113,10 +125,74 @@ class Twin:
             or W - node.errors >= (self.max_node_accuracy or 2) * W - EPS
         ):
             return node
-        node.split = self.choose(rows, W)
+        node.split = self.choose(rows, W, bounds)
         if node.split:
-            node.children = [self.grow(part, depth + 1) for part in self.divide(node.split, rows)]
+            parts = self.divide(node.split, rows)
+            counts = np.array([self.counts(part) for part in parts])
+            if self.learns and node.split.gaps_to is None:
+                node.split.gaps_to = len(parts) - 1 - first_best(counts.sum(1)[::-1])
+            ranges = self.ranges(node.split, counts[:, -1] / np.maximum(counts.sum(1), EPS), bounds)
+            node.children = [self.grow(p, depth + 1, r) for p, r in zip(parts, ranges, strict=True)]
         return node
+
+    def direction(self, split):
+        return self.directions[split.feature] * (split.threshold != math.inf)
+
+    def ranges(self, split, shares, bounds):
+        """What is left to each child of the range of the second class's probability."""
+        if not self.direction(split):
+            return [bounds] * len(shares)
+        middle = np.clip(np.mean(shares), *bounds)
+        return [(bounds[0], middle), (middle, bounds[1])][:: self.direction(split)]
+
+    def is_allowed(self, split, bounds):
+        if not any(self.directions):
+            return True
+        table = split.table[split.table.sum(1) > 0]
+        shares = table[:, 1] / table.sum(1)
+        is_inside = bounds[0] - 1e-9 <= shares.min() and shares.max() <= bounds[1] + 1e-9
+        return is_inside and self.direction(split) * (shares[-1] - shares[0]) >= -1e-9
+
+    def give_answers(self, node, answer, bounds):
+        node.answer, answers = answer, []
+        for child in node.children:
+            step = child.counts / child.weight - node.counts / node.weight if child.weight else 0
+            shrunk = np.clip(answer + step / (1 + self.smoothing / node.weight), 0, 1)
+            answers.append(
+                shrunk if self.smoothing or not child.weight else child.counts / child.weight
+            )
+        ranges = self.ranges(node.split, [a[-1] for a in answers], bounds) if answers else []
+        for child, own, limits in zip(node.children, answers, ranges, strict=True):
+            if any(self.directions):
+                own = np.array([1, 0]) + np.array([-1, 1]) * np.clip(own[1], *limits)
+            self.give_answers(child, own, limits)
+
+    def loss_of(self, node):
+        if self.loss == "log_loss":
+            return (phi(node.weight) - phi(node.counts)) * math.log(2)
+        return node.errors if self.cost_matrix is None else min(node.counts @ self.cost_matrix)
+
+    def subtrees(self, node):
+        """For each number of leaves: the least loss, and a subtree that has it."""
+        best, joint = {1: (self.loss_of(node), Node(node.counts))}, {0: (0, [])}
+        for child in node.children:
+            options, joint = (
+                list(itertools.product(joint.items(), self.subtrees(child).items())),
+                {},
+            )
+            for (n, (loss, trees)), (m, (more, tree)) in options:
+                if loss + more < joint.get(n + m, [math.inf])[0] - 1e-12:
+                    joint[n + m] = loss + more, [*trees, tree]
+        return best | {
+            n: (loss, Node(node.counts, node.split, t)) for n, (loss, t) in joint.items() if n
+        }
+
+    def best_subtree(self, root):
+        penalty = self.leaf_penalty * (self.pruning == "leaf_penalty")
+        fitting = [
+            x for x in sorted(self.subtrees(root).items()) if x[0] <= (self.max_leaf_nodes or x[0])
+        ]
+        return fitting[first_best([-loss - penalty * n for n, (loss, _) in fitting])][1][1]
 
     def fill(self, rows, feature, label=None):
         known = {r: w for r, w in rows.items() if not np.isnan(self.X[r, feature])}
@@ -127,6 +203,8 @@ class Twin:
         return first_best(np.bincount(values.astype(int), weights))
 
     def candidates(self, rows, feature):
+        if self.learns and np.isnan(self.X[list(rows), feature]).any():
+            return self.with_learned_gaps(rows, feature)
         if self.binary_splits == "one_vs_rest" and self.sizes[feature] is not None:
             return self.singles(rows, feature)
         values = {r: self.X[r, feature] for r in rows if not np.isnan(self.X[r, feature])}
@@ -149,6 +227,56 @@ class Twin:
         table[np.array(present, int)] = lines
         return [Split(feature, table, len(table))] * int((table.sum(1) >= M - EPS).sum() >= 2)
 
+    def with_learned_gaps(self, rows, feature):
+        column, M = self.X[:, feature], self.min_samples_branch
+        present = sorted({column[r] for r in rows if not np.isnan(column[r])})
+        if not present:
+            return []
+        lines = np.array(
+            [self.counts({r: rows[r] for r in rows if column[r] == v}) for v in present]
+        )
+        gaps = self.counts({r: rows[r] for r in rows if np.isnan(column[r])})
+        apart = Split(feature, np.array([lines.sum(0), gaps]), threshold=math.inf, gaps_to=1)
+        if self.sizes[feature] is None:
+            after, before = (self.cuts(feature, present, lines, gaps, side) for side in (1, 0))
+            fits = apart.table.sum(1).min() >= self.least_side(apart.table.sum()) - EPS
+            return [*after, *[apart] * int(fits), *before]
+        if self.binary_splits is True:  # the gaps are one more value, the last
+            found = self.groupings(feature, [*present, math.nan], np.array([*lines, gaps]))
+            for split in found:
+                split.gaps_to = int(not any(np.isnan(value) for value in split.first_group))
+            # If all the known values are on one side, unseen ones are too.
+            is_light = gaps.sum() < lines.sum() + EPS
+            return [
+                apart if is_light and np.allclose(s.table[s.gaps_to], gaps) else s for s in found
+            ]
+        if self.binary_splits:
+            pairs = list(zip(present, lines, strict=True))
+            total = lines.sum(0) + gaps
+            alone = [
+                Split(feature, np.array([a, total - a]), single=v, gaps_to=1) for v, a in pairs
+            ]
+            joined = [
+                Split(feature, np.array([a + gaps, total - a - gaps]), single=v, gaps_to=0)
+                for v, a in pairs
+            ]
+            found = [*alone, apart, *joined * (len(present) > 2)]
+            found = [found[first_best([-lines.sum(), -gaps.sum()])]] if len(present) == 1 else found
+            return [s for s in found if s.table.sum(1).min() >= M - EPS]
+        found = []
+        for value in map(int, present):
+            table = np.zeros((self.sizes[feature], self.k))
+            table[np.array(present, int)] = lines
+            is_tried = table[value].sum() >= 0.01 * (lines.sum() + gaps.sum())
+            table[value] += gaps
+            if is_tried and (table.sum(1) >= M - EPS).sum() >= 2:
+                found.append(Split(feature, table, len(table), gaps_to=value))
+        return found + [apart] * int(apart.table.sum(1).min() >= M - EPS)
+
+    def least_side(self, known):
+        side = 0.1 * known / self.k
+        return self.min_samples_branch if side <= self.min_samples_branch + EPS else min(side, 25)
+
     def singles(self, rows, feature):
         values, totals = self.X[list(rows), feature], self.counts(rows)
         present = np.unique(values[~np.isnan(values)])
@@ -163,9 +291,10 @@ class Twin:
             found = [found[first_best([-line.sum() for line in lines])]]
         return [s for s in found if s.table.sum(1).min() >= self.min_samples_branch - EPS]
 
-    def cuts(self, feature, present, lines):
-        side = 0.1 * lines.sum() / self.k
-        side = self.min_samples_branch if side <= self.min_samples_branch + EPS else min(side, 25)
+    def cuts(self, feature, present, lines, gaps=0, gaps_to=None):
+        if len(present) < 2:
+            return []
+        side = self.least_side(lines.sum() + np.sum(gaps))
         mean = np.average(present, weights=lines.sum(1))
         between = sum(
             c.sum() * (np.average(present, weights=c) - mean) ** 2 for c in lines.T if c.any()
@@ -174,13 +303,16 @@ class Twin:
         found = []
         for place, (u, v) in enumerate(itertools.pairwise(present), 1):
             table = np.array([lines[:place].sum(0), lines[place:].sum(0)])
+            table[gaps_to or 0] += gaps
             if table.sum(1).min() >= side - EPS and u + 1e-5 * self.j48 < v:
                 threshold = (u + v) / 2
                 if self.j48:
                     column = self.X[list(self.rows), feature]
                     threshold = max(u, column[column - threshold < EPS].max())
                 values = {"margin": (v - u) / (present[-1] - present[0]), "separation": separation}
-                found.append(Split(feature, table, threshold=threshold, values=values))
+                found.append(
+                    Split(feature, table, threshold=threshold, values=values, gaps_to=gaps_to)
+                )
         return found
 
     def groupings(self, feature, present, lines):
@@ -205,13 +337,14 @@ class Twin:
                 found.append(Split(feature, table, first_group=first))
         return found
 
-    def choose(self, rows, W):
+    def choose(self, rows, W, bounds):
         by_feature = [self.candidates(rows, feature) for feature in range(len(self.sizes))]
+        by_feature = [[s for s in splits if self.is_allowed(s, bounds)] for splits in by_feature]
         if self.c45:
             return self.choose_c45(by_feature, W)
         best, bar = None, -math.inf
         for split in itertools.chain(*by_feature):
-            merit = self.scorer.score(split.table, **split.values)
+            merit = self.scorer.score(split.table.clip(0), **split.values)
             merit *= split.table.sum() / W if self.missing_split == "weight" else 1
             if merit > bar:
                 best, bar = split, merit + 1e-9 * max(abs(merit), self.criterion in NAMED)
@@ -226,9 +359,10 @@ class Twin:
                 (phi(t.sum()) - phi(t.sum(0)) - phi(t.sum(1)) + phi(t)) / basis for t in tables
             ]
             best, gain = splits[first_best(gains)], gains[first_best(gains)]
-            gain -= 0 if best.threshold is None else math.log2(len(splits)) / basis
+            is_nominal = self.sizes[best.feature] is not None
+            gain -= 0 if is_nominal else math.log2(len(splits)) / basis
             bits = phi(basis) - phi(best.table.sum(1)) - phi(basis - best.table.sum())
-            if best.threshold is None or gain > EPS:
+            if is_nominal or gain > EPS:
                 finalists.append((best, gain, gain * basis / bits))
         if self.criterion == "info_gain":
             merits = [gain for _, gain, _ in finalists]
@@ -240,6 +374,8 @@ class Twin:
         return [None, *(split for split, _, _ in finalists)][first_best([0, *merits])]
 
     def branch(self, split, value):
+        if np.isnan(value) and split.gaps_to is not None:
+            return split.gaps_to
         if split.single is not None:
             return int(value != split.single)
         if split.threshold is not None:
@@ -268,7 +404,7 @@ class Twin:
         return parts
 
     def collapse(self, node):
-        if node.leaf_errors() >= node.errors - 1e-3:
+        if sum(map(self.loss_of, node.leaves())) >= self.loss_of(node) - 1e-3:
             node.children = []
         for child in node.children:
             self.collapse(child)
@@ -348,7 +484,7 @@ class Twin:
 
     def wrong(self, node, rows):
         ends = [(row, *end) for row in rows for end in self.ends(node, self.X[row], rows[row])]
-        return sum(weight for row, end, weight in ends if end.label != self.y[row])
+        return sum(weight * (1 - self.labels[row, end.label]) for row, end, weight in ends)
 
     def reduced_error(self, node, rows):
         for child in node.children:
@@ -380,4 +516,4 @@ class Twin:
 
     def predict_proba(self, X):
         ends = [self.ends(self.root, x) for x in self.encode(X)]
-        return np.array([sum(w * node.counts / node.weight for node, w in each) for each in ends])
+        return np.array([sum(w * node.answer for node, w in each) for each in ends])

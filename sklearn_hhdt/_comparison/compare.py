@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import has_fit_parameter
 
 from .._checks import draw_seed
-from .._search.metrics import apply_scorer, check_scoring
-from .._search.tasks import Split, Task, check_folds, make_splits, read_tasks
-from .._search.template import final_step, open_seeds
+from .._estimators.meta import open_seeds
+from .._search.scorers import check_scoring, takes_weights
+from .._search.splits import check_folds, make_splits
+from .._search.tasks import read_tasks
+from .trials import Metric, run_trial
 
 
 def compare(
@@ -36,7 +36,8 @@ def compare(
         ``(X, y)`` pairs or Bunches, as for a search; a dict gives them names.
     cv : None, float, int or splitter, default=None
         As for a search; None is shuffled, stratified 5-fold.
-    scoring : str or callable, default="f1_weighted"
+    scoring : str, callable, list or dict, default="f1_weighted"
+        One scorer, a list of names, or a dict of scorers by name.
     n_jobs : int, default=None
     random_state : int, RandomState or Generator, default=None
         Decides the folds, and any seed that an estimator leaves open.
@@ -44,8 +45,10 @@ def compare(
     Returns
     -------
     Bunch
-        ``scores`` and ``n_nodes``: DataFrames of means, datasets by methods. ``n_nodes`` is NaN
-        for a method that is not a tree.
+        ``scores`` and ``n_nodes``: DataFrames of means, datasets by methods. ``scores`` is for
+        the first scorer, and ``n_nodes`` is NaN for a method that is not a tree. ``metrics``: such
+        a table for each scorer, by name. ``folds``: a DataFrame indexed by dataset, method and
+        fold, with a column for each scorer, and ``n_nodes``.
 
     Examples
     --------
@@ -60,46 +63,41 @@ def compare(
 
     if not (isinstance(estimators, Mapping) and estimators):
         raise ValueError(f"estimators must be a dict of classifiers by name; got {estimators!r}.")
-    scoring, seed, tasks = (
-        check_scoring(scoring),
-        draw_seed(random_state),
-        read_tasks(datasets, True),
-    )
+    scorers, seed, tasks = _scorers(scoring), draw_seed(random_state), read_tasks(datasets, True)
+    is_weighted = any(task.weights is not None for task in tasks)
+    metrics = [Metric(each, is_weighted and takes_weights(each)) for each in scorers.values()]
     cv = check_folds(cv, len(tasks))
     methods = {name: clone(e).set_params(**open_seeds(e, seed)) for name, e in estimators.items()}
-    splits = [make_splits(task, cv, seed) for task in tasks]
-    results = iter(
-        Parallel(n_jobs)(
-            delayed(_fit_and_score)(name, method, task, split, scoring)
-            for task, folds in zip(tasks, splits, strict=True)
-            for name, method in methods.items()
-            for split in folds
-        )
+    splits = [make_splits(task, cv, seed, list(scorers.values())) for task in tasks]
+    trials = [
+        (task, name, fold, split)
+        for task, folds in zip(tasks, splits, strict=True)
+        for name in methods
+        for fold, split in enumerate(folds)
+    ]
+    results = Parallel(n_jobs)(
+        delayed(run_trial)(name, methods[name], task, split, metrics)
+        for task, name, _, split in trials
     )
-    means = np.array(
-        [[np.mean([next(results) for _ in f], axis=0) for _ in methods] for f in splits]
-    )
+
+    keys = [(task.name, name, fold) for task, name, fold, _ in trials]
+    index = pd.MultiIndex.from_tuples(keys, names=["dataset", "method", "fold"])
+    folds = pd.DataFrame(results, index, [*scorers, "n_nodes"])
+    sizes = np.repeat([len(each) for each in splits], len(methods))
+    means = np.add.reduceat(folds.to_numpy(), sizes.cumsum() - sizes) / sizes[:, None]
     labels = {"index": [task.name for task in tasks], "columns": list(methods)}
-    return Bunch(
-        scores=pd.DataFrame(means[..., 0], **labels), n_nodes=pd.DataFrame(means[..., 1], **labels)
-    )
+    *scores, n_nodes = (pd.DataFrame(each.reshape(len(tasks), -1), **labels) for each in means.T)
+    by_name = dict(zip(scorers, scores, strict=True))
+    return Bunch(scores=scores[0], n_nodes=n_nodes, metrics=by_name, folds=folds)
 
 
-def _fit_and_score(
-    name: str, method: Any, task: Task, split: Split, scoring: Any
-) -> tuple[float, float]:
-    (X, y, weights), (classifier, prefix) = task.rows(split[0]), final_step(method)
-    extra = {} if weights is None else {prefix + "sample_weight": weights}
-    if task.groups is not None and has_fit_parameter(classifier, "groups"):
-        extra[prefix + "groups"] = task.groups[split[0]]
-    try:
-        model = clone(method).fit(X, y, **extra)
-        return apply_scorer(scoring, model, *task.rows(split[1])), _count_nodes(model)
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"Method {name} failed on dataset {task.name}: {error}") from error
-
-
-def _count_nodes(model: Any) -> float:
-    while isinstance(model, Pipeline) or hasattr(model, "best_estimator_"):
-        model = model[-1] if isinstance(model, Pipeline) else model.best_estimator_
-    return model.tree_.node_count if hasattr(model, "tree_") else np.nan
+def _scorers(scoring: Any) -> dict[str, Any]:
+    if isinstance(scoring, list | tuple) and all(isinstance(name, str) for name in scoring):
+        scoring = {name: name for name in scoring}
+    elif not isinstance(scoring, Mapping):
+        scoring = {scoring if isinstance(scoring, str) else "score": scoring}
+    if not scoring or "n_nodes" in scoring:
+        raise ValueError(
+            f"scoring needs a scorer, and none may be called 'n_nodes'; got {scoring!r}."
+        )
+    return {name: check_scoring(each) for name, each in scoring.items()}

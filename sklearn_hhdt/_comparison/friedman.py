@@ -1,5 +1,6 @@
-"""Friedman's test, with Iman and Davenport's statistic and Nemenyi's comparisons."""
+"""Friedman's test, with Iman and Davenport's statistic and comparisons of pairs."""
 
+import itertools
 import math
 from typing import Any
 
@@ -9,11 +10,14 @@ from sklearn.utils import Bunch
 
 from .._checks import check_flag, check_number
 
+_ROUNDING = 1e-12  # the relative difference that the order of a sum can make
+
 
 def friedman_test(table: Any, higher_is_better: bool = True, alpha: float = 0.05) -> Bunch:
     """Test whether methods differ over several datasets.
 
-    Ties share their average rank, and the statistics are not corrected for them.
+    Values that differ only by rounding tie. Ties share their average rank, and the statistics are
+    not corrected for them.
 
     Parameters
     ----------
@@ -28,7 +32,8 @@ def friedman_test(table: Any, higher_is_better: bool = True, alpha: float = 0.05
     Bunch
         ``ranks``, a Series of mean ranks, 1 being the best; Friedman's ``chi2``; Iman and
         Davenport's ``f_statistic`` and its ``p_value``; Nemenyi's ``critical_difference`` and
-        ``pairwise_p``, a DataFrame; and ``alpha``. If all datasets agree on a strict order, the F
+        ``pairwise_p``, a DataFrame; ``wilcoxon_p``, the same from signed-rank tests with Holm's
+        correction; and ``alpha``. If all datasets agree on a strict order, the F
         statistic is infinite, and ``p_value`` is the exact chance of such agreement.
 
     Examples
@@ -49,6 +54,7 @@ def friedman_test(table: Any, higher_is_better: bool = True, alpha: float = 0.05
         row, column = gaps[0]
         raise ValueError(f"table lacks a value for {frame.columns[column]} on {frame.index[row]}.")
 
+    frame = frame.apply(_leveled, axis=1, raw=True)
     ranks = frame.rank(axis=1, ascending=not higher_is_better)
     # Rank sums are multiples of a half, so this is exact and unanimity is not missed.
     spread = ((ranks.sum() - n * (k + 1) / 2) ** 2).sum()
@@ -69,5 +75,29 @@ def friedman_test(table: Any, higher_is_better: bool = True, alpha: float = 0.05
         p_value=p_value,
         critical_difference=float(stats.studentized_range.isf(alpha, k, np.inf) * unit),
         pairwise_p=pd.DataFrame(pairwise, index=frame.columns, columns=frame.columns),
+        wilcoxon_p=pd.DataFrame(_wilcoxon_holm(frame.to_numpy()), frame.columns, frame.columns),
         alpha=alpha,
     )
+
+
+def _leveled(values: np.ndarray, scale: float = 0.0) -> np.ndarray:
+    """With neighbours that differ only by rounding made equal."""
+    order = np.argsort(values)
+    ranked, result = values[order], np.empty(len(values))
+    rises = ~np.isclose(ranked[1:], ranked[:-1], rtol=_ROUNDING, atol=_ROUNDING * scale)
+    result[order] = ranked[np.maximum.accumulate(np.arange(len(values)) * np.append(True, rises))]
+    return result
+
+
+def _wilcoxon_holm(table: np.ndarray) -> np.ndarray:
+    pairs, raw = list(itertools.combinations(range(table.shape[1]), 2)), []
+    for a, b in pairs:
+        differs = table[:, a] != table[:, b]
+        gaps, both = table[differs, a] - table[differs, b], np.abs(table[:, [a, b]])
+        gaps = np.sign(gaps) * _leveled(np.abs(gaps), both[np.isfinite(both)].max(initial=0))
+        raw.append(stats.wilcoxon(gaps).pvalue if len(gaps) else 1.0)
+    order, result = np.argsort(raw), np.ones((table.shape[1],) * 2)
+    adjusted = np.maximum.accumulate(np.take(raw, order) * np.arange(len(raw), 0, -1))
+    for place, p_value in zip(order, np.minimum(adjusted, 1), strict=True):
+        result[pairs[place]] = result[pairs[place][::-1]] = p_value
+    return result

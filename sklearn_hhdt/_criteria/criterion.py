@@ -41,6 +41,13 @@ class Criterion:
     _text: str
     _formula: Expression | None
 
+    def __init_subclass__(cls) -> None:
+        if cls.score is not Criterion.score:
+            raise ValueError(
+                f"{cls.__name__} overrides Criterion.score, which the compiled engine would "
+                "ignore. Write the criterion as a formula instead."
+            )
+
     def __init__(self, text: "str | Criterion") -> None:
         if not isinstance(text, str | Criterion):
             raise ValueError(f"criterion must be a name, a formula or a Criterion; got {text!r}.")

@@ -16,14 +16,15 @@ class Genes(NamedTuple):
         return rng.integers(self.sizes, size=(count, len(self.sizes)))
 
     def cross(self, mothers: np.ndarray, fathers: np.ndarray, rng: Rng) -> np.ndarray:
-        heads = np.arange(len(self.sizes)) < rng.integers(1, len(self.sizes), (len(mothers), 1))
+        cuts = rng.integers(1, max(2, len(self.sizes)), (len(mothers), 1))
+        heads = np.arange(len(self.sizes)) < cuts
         return np.concatenate(
             [np.where(heads, mothers, fathers), np.where(heads, fathers, mothers)]
         )
 
     def mutate(self, genomes: np.ndarray, rng: Rng) -> np.ndarray:
         # A gene with one value is not worth a mutation.
-        free = np.flatnonzero(self.sizes > 1)
+        free = np.flatnonzero(self.sizes >= min(2, self.sizes.max()))
         genes, mutants = free[rng.integers(len(free), size=len(genomes))], genomes.copy()
         mutants[np.arange(len(genomes)), genes] = rng.integers(self.sizes[genes])
         return mutants

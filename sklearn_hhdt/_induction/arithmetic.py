@@ -1,10 +1,13 @@
-"""Tolerances, and elementary functions written so that loops over them vectorise."""
+"""Tolerances, and elementary functions written so that loops over them vectorise.
+
+Only `sort_keys` writes to its argument.
+"""
 
 import math
 
 import numpy as np
 
-from .jit import helper, inlined
+from .._compat.jit import helper, inlined
 
 EPSILON = 1e-6  # weights closer than this are equal, and a smaller one is 0
 TIE = 1e-9  # relative distance within which scores and class shares tie

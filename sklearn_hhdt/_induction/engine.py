@@ -1,45 +1,38 @@
-"""The Python that steers the kernels: it makes room, enforces limits and allows Ctrl-C."""
+"""The Python that steers the kernels: it gives them what they ask for, and enforces the limits."""
 
 import functools
-import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from typing import NamedTuple
+from concurrent.futures import CancelledError
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _limits as limits
 from .._criteria import Criterion
 from .._criteria.opcodes import Program, compile_formula
-from . import nodes
-from .data import Table, TrainingData, make_table
-from .design import (
-    CRITERIA,
-    FINISH,
-    FORMULA,
-    GAIN_RATIO,
-    INFO_GAIN,
-    J48_SLACK,
-    Design,
-    Finish,
-    Growth,
-    finishes_as_c45,
-    growth_extras,
-)
-from .divide import RowStack
-from .finish import Results, finish_trees, list_breadth_first
-from .grow import grow, plant
-from .records import as_bytes
-from .workspace import enlarged, new_arena, new_machine, new_pruner, new_stack, new_workspace
-
-NO_STOPS = Finish()
+from . import plan, status, workspace
+from .data.columns import TrainingData
+from .data.row_stack import RowStack
+from .data.table import Table, draw_holdout, make_table
+from .finishing.finish import finish_trees
+from .finishing.results import Results
+from .finishing.space import Finisher
+from .growing.arena import Arena
+from .growing.grow import BUD, Grower, grow, plant
+from .interruption import call_aside
+from .plan import Finish, Growth, Plan, Stops
+from .records import Record, enlarged, new_record
+from .splitting.best_split import Splitter
+from .splitting.proposer import Proposer
 
 # From this much work on, in the worst case, a kernel may outlast a user's patience.
 _LONG_GROWTH = 200_000_000
 _LONG_FINISH = 500_000
 _MAX_ROWS_SORTED_ONCE = 256
-# Room costs nothing until it is used, so there is some to spare at first, within these sizes.
+# There is room to spare at first, within these sizes.
 _FIRST_NODE_CELLS = _FIRST_ROW_CELLS = 2**21
+_SPARE_GROUPS = 1024
+_GROWTH_RULES = [*Growth._fields, "is_c45"]
 
 
 class SizeLimitError(ValueError):
@@ -49,13 +42,15 @@ class SizeLimitError(ValueError):
 class GrownTree(NamedTuple):
     """An unpruned tree that outlives the engine's next growth."""
 
-    nodes: np.ndarray
-    counts: np.ndarray
-    groups: np.ndarray
+    stops: Stops
+    n_nodes: int
+    n_listed: int
+    n_terms: int
+    contents: list[np.ndarray]
 
     @property
     def nbytes(self) -> int:
-        return self.nodes.nbytes + self.counts.nbytes + self.groups.nbytes
+        return sum(array.nbytes for array in self.contents)
 
 
 @functools.lru_cache(maxsize=64)
@@ -63,78 +58,86 @@ def _program(criterion: Criterion) -> Program | None:
     return None if criterion._formula is None else compile_formula(criterion._formula)
 
 
-def draw_holdout(y: np.ndarray, fraction: float, seed: int) -> np.ndarray:
-    """A mask of the rows set aside: a share of each class, but never its last row."""
-    shuffled = np.random.RandomState(seed).permutation(len(y))
-    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
-    sizes = np.bincount(y)
-    quotas = np.minimum(np.floor(fraction * sizes + 0.5 + 1e-9), sizes - 1)
-    places = np.arange(len(y)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    mask = np.zeros(len(y), bool)
-    mask[by_class] = places < np.repeat(quotas, sizes)
-    return mask
+@functools.lru_cache(maxsize=2**12)
+def _rule_values(growth: Growth) -> tuple[Any, ...]:
+    """Those of `_GROWTH_RULES`."""
+    criterion = growth.criterion
+    code = plan.CRITERIA.index(str(criterion)) if criterion._formula is None else plan.FORMULA
+    return code, *growth[1:], code in (plan.INFO_GAIN, plan.GAIN_RATIO)
+
+
+@functools.lru_cache(maxsize=256)
+def _stop_record(stops: Stops) -> np.ndarray:
+    return plan.as_records([Finish(stops)])[0]
 
 
 class Engine:
     """Grows and finishes trees on one training set, one at a time.
 
-    An engine made ``only_for`` one design compiles less, and grows its one tree in the data's own
-    sorted lists, to save their copy.
+    An engine made ``only_for`` one plan compiles less, and grows its one tree in the data's own
+    sorted lists, to save their copy. `finish` writes to ``results``, which the caller sets.
     """
 
-    def __init__(self, data: TrainingData, only_for: Design | None = None) -> None:
-        self._data, self._consume = data, only_for is not None
-        self._work = new_workspace(data, growth_extras(only_for.growth) if only_for else True)
-        is_c45 = only_for is not None and finishes_as_c45(only_for)
-        X, y = data.table.X, data.table.y
-        self.no_rows = Table(X[:0], y[:0], data.table.weights[:0])
-        self._parts = {(0.0, 0): (data.table, self.no_rows)}
-        has_spare = data.traits.has_gaps and X.size < _FIRST_ROW_CELLS
-        self._consume &= not has_spare
-        self._stack = new_stack(len(y) * (4 if has_spare else 1), data.columns.order[:0])
-        self._pruner = new_pruner(self._stack, self._work, None if is_c45 else True)
-        self._fixed_bytes = sum(part.nbytes for part in self._work)
-        self._max_nodes = min(limits.MAX_NODES, limits.MAX_NODE_CELLS // data.n_classes)
-        capacity = min(4 * len(y) + 64, _FIRST_NODE_CELLS // data.n_classes, self._max_nodes)
-        self._arena = new_arena(capacity, data.n_classes, len(self._work.division.branches) + 256)
-        self._n_grown = 0
-        self._is_long = False
-        copies = max(limits.MAX_ROW_COPIES_PER_ROW * len(y), limits.MIN_ROW_COPIES_LIMIT)
-        self._work.rules["max_row_copies"] = copies
+    results: Results
+    _finisher: Finisher
 
-    def grow(self, growth: Growth, stops: Finish = NO_STOPS) -> None:
+    def __init__(self, data: TrainingData, only_for: Plan | None = None) -> None:
+        self.data, table = data, data.table
+        X, n_rows = table.X, len(table.y)
+        is_plain = only_for is not None and data.is_plain
+        grows_as_c45 = is_plain and only_for is not None and plan.grows_as_c45(only_for.growth)
+        self._finishes_as_c45 = is_plain and only_for is not None and plan.finishes_as_c45(only_for)
+        self._rules = _new_rules(data)
+        self._growth_rules = self._rules.base[_GROWTH_RULES]
+        self._grower: Grower | None = None
+        self._splitter = workspace.new_splitter(data, self._rules, None if grows_as_c45 else True)
+        self._index, self._routing = workspace.new_node_index(data), workspace.new_routing(data)
+        self._proposer: Proposer | None = None
+        self.no_rows = Table(X[:0], table.y[:0], table.weights[:0], table.soft[:0])
+        self._parts = {(0.0, 0): (table, self.no_rows)}
+        has_spare = data.traits.has_gaps and X.size < _FIRST_ROW_CELLS
+        self._consumes = only_for is not None and not has_spare
+        self._stack = workspace.new_row_stack(
+            n_rows * (4 if has_spare else 1), data.columns.order[:0]
+        )
+        self._max_nodes = min(limits.MAX_NODES, limits.MAX_NODE_CELLS // data.n_classes)
+        capacity = min(4 * n_rows + 64, _FIRST_NODE_CELLS // data.n_classes, self._max_nodes)
+        self._arena = workspace.new_arena(capacity, data.n_classes)
+        self._buds = np.empty(capacity, BUD)
+        self._renew_finisher(self._stack)
+        self._n_grown, self._is_long = 0, False
+
+    def grow(self, growth: Growth, stops: Stops) -> None:
         self._adopt(growth)
-        data, work, rules = self._data, self._work, self._work.rules
-        order, program = data.columns.order, _program(growth.criterion)
-        machine, splitter = None, work.splitter
+        data, order, program = self.data, self.data.columns.order, _program(growth.criterion)
+        splitter = self._splitter
+        machine = workspace.IDLE_MACHINE if splitter.queue.beyond_c45 else None
         if program is not None:
-            machine, splitter = new_machine(program, splitter, data)
+            machine, splitter = workspace.new_machine(program, splitter, data)
+        if growth.max_terms > 1:
+            self._proposer = self._proposer or Proposer(data)
+            splitter = splitter.replace(sums=self._proposer.sums_of(growth.max_terms))
+            splitter.sums.status["node"] = -1
         # Such a formula usually reaches its bound within a few features of a wide table.
         is_wide = order.shape[1] <= min(_MAX_ROWS_SORTED_ONCE, len(order))
         sorts_once = is_wide and program is not None and program.is_cell_sum
-        rules["sorts_once"] = sorts_once
+        self._rules["sorts_once"] = sorts_once
 
-        if self._consume and not (growth.j48 or sorts_once):
+        if self._consumes and not (growth.j48 or sorts_once):
             self._stack = self._stack.replace(order=order)
         elif not sorts_once and len(self._stack.order) < len(order):
             own_order = np.empty((len(order), len(self._stack.rows)), np.int64)
             self._stack = self._stack.replace(order=own_order)
-        plant(self._table, data.columns, self._stack, self._arena, rules)
-        stop_record = np.array([stops], FINISH)[0]
+        plant(self._table, data.columns, self._stack, self._buds, self._arena, self._rules)
+        self._stops, stop_record = stops, _stop_record(stops)
 
         def step() -> int:
             stack = self._stack.replace(order=order) if sorts_once else self._stack
-            return grow(
-                self._table,
-                data.columns,
-                stack,
-                self._arena,
-                stop_record,
-                work.labels,
-                splitter,
-                work.division,
-                machine,
-            )
+            grower = self._grower_of(stack, splitter)
+            arguments = self._table, data.columns, self._arena, stop_record, grower, machine
+            while (outcome := grow(*arguments)) == status.NEEDS_SUMS:
+                splitter.sums.status["node"] = self._propose_sums()
+            return outcome
 
         def widen() -> None:
             self._stack = self._wider(self._stack)
@@ -142,84 +145,145 @@ class Engine:
         self._run(step, widen, self._max_nodes, self._is_long)
         self._n_grown = int(self._arena.usage["n_nodes"])
 
+    def _grower_of(self, stack: RowStack, splitter: Splitter) -> Grower:
+        """Kept between trees, as making a bundle takes as long as growing a small one."""
+        old = self._grower
+        if not (old and old.stack is stack and old.buds is self._buds and old.splitter is splitter):
+            old = self._grower = Grower(stack, self._buds, self._index, splitter, self._routing)
+        return old
+
+    def _propose_sums(self) -> int:
+        """For the node that the grower stopped at, which is returned."""
+        assert self._proposer is not None
+        arena = self._arena
+        node = arena.pending.nodes[arena.pending.height["n"] - 1]
+        start = self._buds["start"][node]
+        span = slice(start, start + arena.summaries["n_rows"][node])
+        self._proposer.propose(
+            self._stack.rows[span], self._stack.weights[span], arena.counts[node]
+        )
+        return node
+
     def cancel(self) -> None:
         """From another thread, make the running kernel and all later ones give up."""
-        self._work.rules["cancelled"] = True
+        self._rules["cancelled"] = True
 
     def save(self) -> GrownTree:
-        arena, end = self._arena, self._n_grown
-        groups = arena.groups[: arena.usage["n_groups"]]
-        return GrownTree(
-            as_bytes(arena.nodes[:end]).copy(), arena.counts[:end].copy(), groups.copy()
+        n_nodes, usage = self._n_grown, self._arena.usage
+        n_listed, n_terms = int(usage["n_listed"]), int(usage["n_terms"])
+        lengths = zip(
+            self._arena.contents, (n_nodes, n_nodes, n_nodes, n_listed, n_terms), strict=True
         )
+        contents = [part[:length].copy() for part, length in lengths]
+        return GrownTree(self._stops, n_nodes, n_listed, n_terms, contents)
 
     def load(self, growth: Growth, tree: GrownTree) -> None:
         self._adopt(growth)
-        self._n_grown = len(tree.counts)
-        self._reserve(self._n_grown, len(tree.groups))
-        as_bytes(self._arena.nodes[: self._n_grown])[:] = tree.nodes
-        self._arena.counts[: self._n_grown] = tree.counts
-        self._arena.groups[: len(tree.groups)] = tree.groups
+        sizes = tree.n_nodes, tree.n_listed, tree.n_terms
+        self._n_grown = tree.n_nodes
+        self._reserve(*sizes)
+        for target, source in zip(self._arena.contents, tree.contents, strict=True):
+            if len(source):
+                target[: len(source)] = source
 
-    def new_results(self, n_lines: int) -> Results:
-        hits, predicted = np.zeros((2, n_lines, self._data.n_classes))
-        return Results(hits, predicted, np.zeros(n_lines, np.int64), np.zeros(n_lines, np.int64))
-
-    def finish(
-        self, finishes: np.ndarray, test: Table, results: Results, start: int = 0
-    ) -> dict[int, Exception]:
+    def finish(self, finishes: np.ndarray, test: Table, start: int = 0) -> dict[int, Exception]:
         """Finish the grown tree in several ways, and test each, into lines from ``start`` on.
 
         Returns the errors of those that pass a limit.
         """
-        self._reserve(2 * self._n_grown + 64, 0)
-        sizes, errors = results.n_nodes[start : start + len(finishes)], {}
+        if 2 * self._n_grown + 64 > len(self._buds):
+            self._reserve(2 * self._n_grown + 64)
+        sizes, errors = self.results.lines["n_nodes"][start : start + len(finishes)], {}
 
         def step() -> int:
-            return finish_trees(
-                self._n_grown,
-                self._table,
-                self._holdout,
-                test,
-                finishes,
-                self._arena,
-                self._pruner,
-                results,
-                start,
-            )
+            tables = self._table, self._holdout, test
+            while True:
+                work = self._arena, self._finisher, self.results
+                outcome = finish_trees(self._n_grown, *tables, finishes, *work, start)
+                if outcome != status.NEEDS_GROUPS:
+                    return outcome
+                self._add_groups(len(test.y))
 
         def widen() -> None:
-            self._pruner = self._pruner.replace(stack=self._wider(self._pruner.stack))
+            self._renew_finisher(self._wider(self._finisher.raiser.stack))
 
-        while not sizes.all():
+        is_long = self._is_long or len(finishes) * self._n_grown > _LONG_FINISH
+        while 0 in sizes.tolist():
             try:
-                self._run(step, widen, 4 * self._max_nodes, self._finish_is_long(len(finishes)))
+                self._run(step, widen, 4 * self._max_nodes, is_long)
             except SizeLimitError as error:
                 line = int(np.argmin(sizes != 0))
                 errors[line], sizes[line] = error.with_traceback(None), -1
         # Empty leaves take no room here, but would in a fitted tree.
-        for line in (sizes > self._max_nodes).nonzero()[0].tolist():
-            errors[line] = self._too_many_nodes()
-        return dict(errors)
+        too_large = [line for line, size in enumerate(sizes.tolist()) if size > self._max_nodes]
+        return {**errors, **{line: self._too_many_nodes() for line in too_large}}
 
-    def _finish_is_long(self, n_finishes: int) -> bool:
-        return self._is_long or n_finishes * self._n_grown > _LONG_FINISH
+    def finished(self) -> tuple[Arena, np.ndarray]:
+        """The arena, and the nodes of the last finished tree in breadth-first order."""
+        return self._arena, self._finisher.order[: self._arena.usage["n_finished"]]
 
     @property
     def nbytes(self) -> int:
         parts = sum(held.nbytes + table.weights.nbytes for table, held in self._parts.values())
-        return (
-            self._fixed_bytes
-            + self._stack.nbytes
-            + self._pruner.stack.nbytes
-            + self._arena.nbytes
-            + parts
-        )
+        rooms = self._splitter, self._index, self._stack, self._arena, self._buds, self._finisher
+        return parts + sum(room.nbytes for room in (*rooms, self._proposer) if room is not None)
 
-    def finished(self) -> tuple[nodes.Arena, np.ndarray]:
-        """The arena, and the nodes of the last finished tree in breadth-first order."""
-        order = self._arena.pending
-        return self._arena, order[: list_breadth_first(self._arena.nodes, self._n_grown, order)]
+    def _adopt(self, growth: Growth) -> None:
+        table, values = self.data.table, _rule_values(growth)
+        self._growth_rules[0] = values
+        # An odd formula may peel off a few rows at a time, and so make a very deep tree.
+        passes = max(40 * self.data.n_classes, len(table.y) if values[0] == plan.FORMULA else 0)
+        self._is_long = table.X.size * passes > _LONG_GROWTH
+        key = growth.holdout_fraction, growth.holdout_seed
+        if key not in self._parts:
+            held = draw_holdout(table.y, *key)
+            soft = table.soft[held] if len(table.soft) else table.soft
+            self._parts[key] = (
+                make_table(table.X, table.y, np.where(held, 0.0, table.weights), table.soft),
+                make_table(table.X[held], table.y[held], table.weights[held], soft),
+            )
+        self._table, self._holdout = self._parts[key]
+
+    def _run(
+        self, step: Callable[[], int], widen: Callable[[], None], max_nodes: int, is_long: bool
+    ) -> None:
+        def work() -> None:
+            while (outcome := step()) != status.DONE:
+                if outcome == status.NEEDS_ROWS:
+                    widen()
+                else:
+                    self._answer(outcome, max_nodes)
+
+        if is_long:
+            call_aside(work, self.cancel)
+        else:
+            work()
+
+    def _answer(self, outcome: int, max_nodes: int) -> None:
+        """Give a kernel the room that it asks for, or raise what it could not."""
+        model = self._arena.model
+        if outcome == status.NEEDS_NODES:
+            if len(model.nodes) >= max_nodes:
+                raise self._too_many_nodes()
+            self._reserve(min(2 * len(model.nodes), max_nodes))
+        elif outcome == status.NEEDS_ITEMS:
+            self._reserve(0, 2 * len(model.listed), 2 * len(model.terms))
+        elif outcome == status.NEEDS_BUDGET_ROOM:
+            knapsack = self._finisher.knapsack
+            if len(knapsack.losses) > limits.MAX_NODE_CELLS:
+                raise self._too_many_nodes()
+            knapsack = knapsack.replace(losses=np.empty(4 * len(knapsack.losses)))
+            self._finisher = self._finisher.replace(knapsack=knapsack)
+        elif outcome == status.CANCELLED:
+            raise CancelledError
+        elif outcome == status.TOO_MANY_COPIES:
+            raise SizeLimitError(
+                "missing_distribute='all_branches' made more than the limit of "
+                f"{self._rules['max_row_copies']:,} copies of rows. Set max_depth, or choose "
+                "another missing_distribute."
+            )
+        else:
+            raise NotImplementedError("The engine has no kernel for this criterion or pruner.")
 
     def _too_many_nodes(self) -> SizeLimitError:
         return SizeLimitError(
@@ -227,77 +291,28 @@ class Engine:
             "min_samples_branch, or use binary_splits=True for features with many values."
         )
 
-    def _adopt(self, growth: Growth) -> None:
-        name, table = str(growth.criterion), self._data.table
-        X, y, weights = table.X, table.y, table.weights
-        code = CRITERIA.index(name) if name in CRITERIA else FORMULA
-        rules = self._work.rules
-        rules["criterion"], rules["is_c45"] = code, code in (INFO_GAIN, GAIN_RATIO)
-        for field in ("binary_splits", "j48", "min_branch", "missing_split", "missing_distribute"):
-            rules[field] = getattr(growth, field)
-        self._arena.usage["slack"] = J48_SLACK if growth.j48 else 0.0
-        # An odd formula may peel off a few rows at a time, and so make a very deep tree.
-        passes = max(40 * self._data.n_classes, len(y) if code == FORMULA else 0)
-        self._is_long = X.size * passes > _LONG_GROWTH
-        key = (growth.holdout_fraction, growth.seed if growth.holdout_fraction else 0)
-        if key not in self._parts:
-            held = draw_holdout(y, *key)
-            self._parts[key] = (
-                make_table(X, y, np.where(held, 0.0, weights)),
-                make_table(X[held], y[held], weights[held]),
-            )
-        self._table, self._holdout = self._parts[key]
+    def _reserve(self, n_nodes: int, n_listed: int = 0, n_terms: int = 0) -> None:
+        self._arena = workspace.with_room(self._arena, n_nodes, n_listed, n_terms)
+        if n_nodes > len(self._buds):
+            self._buds = enlarged(self._buds, n_nodes)
+            self._renew_finisher(self._finisher.raiser.stack)
 
-    def _run(
-        self, step: Callable[[], int], widen: Callable[[], None], max_nodes: int, is_long: bool
-    ) -> None:
-        while (status := self._call_aside(step) if is_long else step()) != nodes.DONE:
-            arena = self._arena
-            if status == nodes.NEEDS_NODES:
-                if len(arena.nodes) >= max_nodes:
-                    raise self._too_many_nodes()
-                self._reserve(min(2 * len(arena.nodes), max_nodes), 0)
-            elif status == nodes.NEEDS_GROUPS:
-                self._reserve(0, 2 * len(arena.groups))
-            elif status == nodes.NEEDS_ROWS:
-                widen()
-            elif status == nodes.CANCELLED:
-                raise CancelledError
-            else:
-                raise SizeLimitError(
-                    "missing_distribute='all_branches' made more than the limit of "
-                    f"{self._work.rules.max_row_copies:,} copies of rows. Set max_depth, or choose "
-                    "another missing_distribute."
-                )
+    def _renew_finisher(self, stack: RowStack) -> None:
+        beyond_c45 = None if self._finishes_as_c45 else True
+        self._finisher = workspace.new_finisher(
+            self.data, len(self._buds), stack, self._routing, self._rules, beyond_c45
+        )
 
-    def _call_aside(self, step: Callable[[], int]) -> int:
-        """Run a kernel in a thread of its own, as Python cannot notice Ctrl-C inside one."""
-        if threading.current_thread() is not threading.main_thread():
-            return step()
-        pool = ThreadPoolExecutor(1)
-        try:
-            future = pool.submit(step)
-            while not wait([future], timeout=0.1).done:
-                pass
-            return future.result()
-        except BaseException:
-            self.cancel()
-            raise
-        finally:
-            pool.shutdown(wait=False)
-
-    def _reserve(self, n_nodes: int, n_groups: int) -> None:
-        arena = self._arena
-        if n_nodes > len(arena.nodes):
-            fields = ("nodes", "counts", "pending", "shares")
-            arena = arena.replace(**{f: enlarged(getattr(arena, f), n_nodes) for f in fields})
-        if n_groups > len(arena.groups):
-            arena = arena.replace(groups=enlarged(arena.groups, n_groups))
-        self._arena = arena
+    def _add_groups(self, n_rows: int) -> None:
+        old = self.results
+        room = 2 * len(old.actual) + n_rows + _SPARE_GROUPS
+        self.results = old.replace(
+            probabilities=enlarged(old.probabilities, room), actual=enlarged(old.actual, room)
+        )
 
     def _wider(self, stack: RowStack) -> RowStack:
         rows, weights, order = stack.rows, stack.weights, stack.order
-        n_rows, width = len(self._data.table.y), len(order) + 2
+        n_rows, width = len(self.data.table.y), len(order) + 2
         most = max(limits.MAX_HELD_CELLS_PER_CELL * n_rows, limits.MIN_HELD_CELLS_LIMIT // width)
         if len(rows) >= most:
             raise SizeLimitError(
@@ -309,3 +324,13 @@ class Engine:
         return RowStack(
             enlarged(rows, capacity), enlarged(weights, capacity), enlarged(order, capacity, axis=1)
         )
+
+
+def _new_rules(data: TrainingData) -> Record:
+    """The rules that follow from the data. Those of a growth are added for each tree."""
+    rules, costs = new_record(plan.RULES), data.costs
+    copies = limits.MAX_ROW_COPIES_PER_ROW * len(data.table.y)
+    rules["max_row_copies"] = max(copies, limits.MIN_ROW_COPIES_LIMIT)
+    rules["is_constrained"] = data.n_classes == 2 and data.columns.features["direction"].any()
+    rules["loss_unit"] = costs[costs > 0].min(initial=1.0)
+    return rules

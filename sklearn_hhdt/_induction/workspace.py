@@ -1,51 +1,69 @@
-"""Allocation of everything that the kernels write to."""
-
-from typing import NamedTuple
+"""Allocation of everything that the kernels write to. Room costs nothing until it is used."""
 
 import numpy as np
 
-from .._criteria.opcodes import Program
-from .contest import (
+from .._criteria.opcodes import INSTRUCTION, STEP, Program
+from .data.columns import TrainingData
+from .data.fills import FILL
+from .data.row_stack import RowStack
+from .finishing.answers import RANGE
+from .finishing.budget import TABLES, Knapsack
+from .finishing.error_based import NOTE, Raiser
+from .finishing.holdout import HOLDOUT_ERRORS
+from .finishing.losses import LEDGER
+from .finishing.results import GROUPS_USAGE, LINE, Results
+from .finishing.space import Finisher
+from .growing.arena import SUMMARY, USAGE, Arena
+from .growing.routing import BRANCH, OUTCOME, Routing
+from .model.nodes import NODE, TERM, Model, NodeStack, new_node_stack
+from .plan import BeyondC45
+from .records import Record, enlarged, new_record
+from .scoring.batch import MAX_CUTS, MAX_TABLES, SHAPE, Batch
+from .scoring.machine import MAX_TABULATED_ROWS, STACK, Machine
+from .splitting.best_split import Splitter
+from .splitting.cut_queue import (
     CANDIDATE,
     MAX_PATTERNS,
     MAX_SLOTS,
     PATTERNS_PER_CUT,
-    STANDING,
-    Contest,
+    SEARCH_STATE,
+    CutQueue,
     Patterns,
 )
-from .data import TrainingData
-from .design import RULES, Extras
-from .divide import BRANCH, OUTCOME, Division, RowStack
-from .error_based import Pruner
-from .fills import FILL
-from .machine import MAX_TABULATED_ROWS, STACK, Machine
-from .nodes import NODE, USAGE, Arena
-from .nominal import MAX_DENSE_CELLS, Tally
-from .numeric import Sweep
-from .records import Record, as_bytes, new_record
-from .sorted_rows import Labels, Lists
-from .split import Splitter
-from .tables import MAX_CUTS, MAX_TABLES, SHAPE, Tables
+from .splitting.gain_scan import ScanSpace
+from .splitting.proposer import MAX_SUMS, new_sums
+from .splitting.sorted_rows import SpareLists
+from .splitting.split import NodeIndex
+from .splitting.tally import MAX_DENSE_CELLS, Tally
+
+NO_SUMS = new_sums(0, 0, 0)
+IDLE_MACHINE = Machine(
+    *(np.empty(0, INSTRUCTION), np.empty(0, STEP), np.empty((0, 0)), np.empty((0, 0)), np.empty(0)),
+    *(False, False, False, False),
+    is_idle=True,
+)
 
 _REGISTER_CELLS = 2**20
 _ALL_SLOTS = np.arange(MAX_SLOTS, dtype=np.uint16)
+_FIRST_ITEMS = 256
 
 
-class Workspace(NamedTuple):
-    labels: Labels
-    splitter: Splitter
-    division: Division
-    rules: Record
+def _max_values(data: TrainingData) -> int:
+    return int(data.columns.features["n_values"].max(initial=2))
 
 
-def new_workspace(data: TrainingData, extras: Extras) -> Workspace:
-    n_rows, k = len(data.table.y), data.n_classes
-    max_values = int(data.columns.features["n_values"].max(initial=2))
+def new_node_index(data: TrainingData) -> NodeIndex:
+    n_rows, (local, classes) = len(data.table.y), np.empty((2, data.n_classes), np.int32)
+    return NodeIndex(
+        np.empty(n_rows), np.zeros(n_rows, np.int64), local, classes, np.empty(len(local))
+    )
+
+
+def new_splitter(data: TrainingData, rules: Record, beyond_c45: BeyondC45) -> Splitter:
+    n_rows, k, max_values = len(data.table.y), data.n_classes, _max_values(data)
     n_lines = min(max_values, n_rows) + 2
-    rules, fills = new_record(RULES), np.zeros(k + 1, FILL)
     whole = np.arange(n_rows + 1.0)
-    sweep = Sweep(
+    space = ScanSpace(
         left=np.empty(k),
         xlog2x=whole * np.log2(np.maximum(whole, 1)),
         steps=np.empty(n_rows),
@@ -63,51 +81,37 @@ def new_workspace(data: TrainingData, extras: Extras) -> Workspace:
         dense=np.empty(4 * MAX_DENSE_CELLS),
         vectors=np.empty((3, k + 1)),
     )
-    lists = Lists(np.empty(n_rows + 1, np.int64), np.empty(n_rows + 1, np.int64), fills)
-    division = Division(
-        destinations=np.empty(n_rows, np.int32),
-        branches=np.zeros(max_values, BRANCH),
-        used=np.empty(n_lines, np.int64),
-        targets=np.empty(k, np.int32),
-        fills=fills,
-        votes=np.zeros(max_values),
-        spare_rows=np.empty(n_rows, np.uint32),
-        spare_weights=np.empty(n_rows),
-        outcome=new_record(OUTCOME),
-    )
-    labels = Labels(
-        weight_of=np.empty(n_rows),
-        visit_of=np.zeros(n_rows, np.int64),
-        marks=np.empty(n_rows, np.int32),
-        sides=np.empty(n_rows, np.int8),
-        local=np.empty(k, np.int32),
-        totals=np.empty(k),
-    )
-    contest = _new_contest(data, max(n_lines, 2 * MAX_TABLES), rules, extras)
-    return Workspace(labels, Splitter(contest, sweep, lists, tally), division, rules)
+    filtered, rebuilt = np.empty((2, n_rows + 1), np.int64)
+    lists = SpareLists(filtered, rebuilt, np.zeros(k + 1, FILL))
+    queue = _new_queue(data, max(n_lines, 2 * MAX_TABLES), rules, beyond_c45)
+    return Splitter(queue, space, lists, tally, NO_SUMS, np.empty(n_lines, np.int32))
 
 
-def _new_contest(data: TrainingData, n_sides: int, rules: Record, extras: Extras) -> Contest:
-    k, shape = data.n_classes, new_record(SHAPE)
+def _new_queue(data: TrainingData, n_sides: int, rules: Record, beyond_c45: BeyondC45) -> CutQueue:
+    k, shape, features = data.n_classes, new_record(SHAPE), data.columns.features
     shape["n_classes"] = k
     lanes = np.empty((STACK, MAX_CUTS))
     n_patterns = min(MAX_PATTERNS, PATTERNS_PER_CUT * data.columns.order.size + 1)
-    return Contest(
-        tables=Tables(np.empty(n_sides * k), np.empty(n_sides), np.empty(k), lanes, shape),
+    candidates = np.zeros(len(features) + MAX_SUMS, CANDIDATE)
+    candidates["n_values"] = -1
+    for field in ("n_values", "direction"):
+        candidates[field][: len(features)] = features[field]
+    return CutQueue(
+        batch=Batch(np.empty(n_sides * k), np.empty(n_sides), np.empty(k), lanes, shape),
         patterns=Patterns(
             strides=np.zeros(k, np.uint64),
             seen=np.empty(n_patterns, np.uint16),
-            batch=np.empty(MAX_TABLES),
+            waiting=np.empty(MAX_TABLES),
         ),
         cuts=np.empty(MAX_CUTS, np.int64),
         slots=np.zeros(MAX_CUTS, np.uint16),
         values=np.zeros((2, MAX_CUTS)),
         merits=np.empty(MAX_CUTS),
         all_slots=_ALL_SLOTS,
-        candidates=np.zeros(len(data.columns.features), CANDIDATE),
-        standing=new_record(STANDING),
+        candidates=candidates,
+        state=new_record(SEARCH_STATE),
         rules=rules,
-        extras=extras,
+        beyond_c45=beyond_c45,
     )
 
 
@@ -131,38 +135,100 @@ def new_machine(
         uses_separation=program.uses_separation,
         values_in_sum=program.values_in_sum,
         is_cell_sum=program.is_cell_sum,
+        is_idle=False,
     )
-    contest = splitter.contest
-    tables = contest.tables.replace(lanes=np.empty((STACK + program.stack_depth, MAX_CUTS)))
-    return machine, splitter.replace(contest=contest.replace(tables=tables))
+    queue = splitter.queue
+    batch = queue.batch.replace(lanes=np.empty((STACK + program.stack_depth, MAX_CUTS)))
+    return machine, splitter.replace(queue=queue.replace(batch=batch))
 
 
-def new_pruner(stack: RowStack, work: Workspace, extras: Extras) -> Pruner:
-    next_row, reached = np.empty((2, len(work.labels.marks)), np.int32)
-    counts = np.empty_like(work.labels.totals)
-    # It takes turns with growth on the same rows, but needs no sorted lists.
-    stack = stack.replace(order=stack.order[:0])
-    return Pruner(stack, work.division, next_row, reached, counts, work.rules, extras)
+def new_routing(data: TrainingData) -> Routing:
+    n_rows, k, max_values = len(data.table.y), data.n_classes, _max_values(data)
+    return Routing(
+        destinations=np.empty(n_rows, np.int32),
+        branches=np.zeros(max_values, BRANCH),
+        used=np.empty(min(max_values, n_rows) + 2, np.int64),
+        targets=np.empty(k, np.int32),
+        fills=np.zeros(k + 1, FILL),
+        votes=np.zeros(max_values),
+        sum_values=np.empty((n_rows, 1)),
+        marks=np.empty(n_rows, np.int32),
+        sides=np.empty(n_rows, np.int8),
+        spare_rows=np.empty(n_rows, np.uint32),
+        spare_weights=np.empty(n_rows),
+        outcome=new_record(OUTCOME),
+    )
 
 
-def new_stack(capacity: int, order: np.ndarray) -> RowStack:
+def new_row_stack(capacity: int, order: np.ndarray) -> RowStack:
     return RowStack(np.empty(capacity, np.uint32), np.empty(capacity), order)
 
 
-def new_arena(capacity: int, n_classes: int, n_groups: int) -> Arena:
-    return Arena(
-        nodes=np.empty(capacity, NODE),
-        counts=np.empty((capacity, n_classes)),
-        groups=np.empty(n_groups, np.int32),
-        pending=np.empty(capacity, np.int32),
-        shares=np.empty(capacity),
-        usage=new_record(USAGE),
+def new_finisher(
+    data: TrainingData,
+    capacity: int,
+    stack: RowStack,
+    routing: Routing,
+    rules: Record,
+    beyond_c45: BeyondC45,
+) -> Finisher:
+    """It takes turns with growth on the same row stack, but needs no sorted lists."""
+    next_added, reached = np.empty((2, len(data.table.y)), np.int32)
+    stack = RowStack(stack.rows, stack.weights, stack.order[:0])
+    notes, counts = np.empty(capacity, NOTE), np.empty(data.n_classes)
+    return Finisher(
+        order=np.empty(capacity, np.int32),
+        ledger=np.empty(capacity, LEDGER),
+        holdout_errors=np.empty(capacity, HOLDOUT_ERRORS),
+        ranges=np.empty(capacity, RANGE),
+        group_of=np.empty(capacity, np.int64),
+        raiser=Raiser(notes, stack, routing, next_added, reached, counts, rules, beyond_c45),
+        knapsack=Knapsack(np.empty(capacity, TABLES), np.empty(capacity)),
+        features=data.columns.features,
+        costs=data.costs,
+        rules=rules,
+        beyond_c45=beyond_c45,
     )
 
 
-def enlarged(array: np.ndarray, length: int, axis: int = 0) -> np.ndarray:
-    shape = (*array.shape[:axis], length, *array.shape[axis + 1 :])
-    result = np.empty(shape, array.dtype)
-    source, target = (as_bytes(x) if x.dtype.names else x for x in (array, result))
-    target[tuple(map(slice, source.shape))] = source
-    return result
+def new_arena(capacity: int, n_classes: int) -> Arena:
+    probabilities, counts = np.empty((2, capacity, n_classes))
+    listed, terms = np.empty(_FIRST_ITEMS, np.int32), np.empty(_FIRST_ITEMS, TERM)
+    model = Model(np.empty(capacity, NODE), probabilities, listed, terms)
+    summaries = np.empty(capacity, SUMMARY)
+    return Arena(model, summaries, counts, new_node_stack(capacity), new_record(USAGE))
+
+
+def with_room(arena: Arena, n_nodes: int = 0, n_listed: int = 0, n_terms: int = 0) -> Arena:
+    """The arena, or a copy of it that has at least this much room."""
+
+    def roomy(array: np.ndarray, length: int) -> np.ndarray:
+        return array if length <= len(array) else enlarged(array, length)
+
+    old, pending = arena.model, arena.pending
+    if n_nodes <= len(old.nodes) and n_listed <= len(old.listed) and n_terms <= len(old.terms):
+        return arena
+    nodes, probabilities = roomy(old.nodes, n_nodes), roomy(old.probabilities, n_nodes)
+    return Arena(
+        Model(nodes, probabilities, roomy(old.listed, n_listed), roomy(old.terms, n_terms)),
+        roomy(arena.summaries, n_nodes),
+        roomy(arena.counts, n_nodes),
+        NodeStack(roomy(pending.nodes, n_nodes), roomy(pending.shares, n_nodes), pending.height),
+        arena.usage,
+    )
+
+
+def new_results(
+    n_lines: int,
+    n_classes: int,
+    class_places: np.ndarray,
+    decision_places: np.ndarray,
+    n_rows: int = 0,
+    keeps_groups: bool = False,
+) -> Results:
+    hits, predicted = np.zeros((2, n_lines, n_classes))
+    usage = new_record(GROUPS_USAGE)
+    usage["keeps_groups"] = keeps_groups
+    groups = np.empty((n_rows, len(class_places))), np.empty((n_rows, n_classes))
+    lines = np.zeros(n_lines, LINE)
+    return Results(lines, hits, predicted, class_places, decision_places, *groups, usage)

@@ -1,5 +1,6 @@
 """Everything that a search has scored, and the tables made from it."""
 
+import time
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -7,9 +8,10 @@ import numpy as np
 from scipy.stats import rankdata
 
 from .evaluation import OBJECTIVES, Evaluator, Result, Space
-from .workload import COST, N_NODES, SCORE
+from .jobs import MEASURES, N_NODES, SCORE
 
 INVALID = -1
+_FIRST_SLICE = 16
 
 
 class Archive:
@@ -20,6 +22,8 @@ class Archive:
         self._rows: dict[Hashable, int] = {None: INVALID}
         self.params: list[dict[str, Any]] = []
         self.results: list[Result] = []
+        self.by_task = evaluator.by_task
+        self._seconds_each: float | None = None
         # The last line stays NaN, so that INVALID indexes a failure.
         self._objectives = np.full((256, len(OBJECTIVES)), np.nan)
 
@@ -27,30 +31,49 @@ class Archive:
     def objectives(self) -> np.ndarray:
         return self._objectives[: len(self.params)]
 
+    @property
+    def measures(self) -> np.ndarray:
+        """By row and fold."""
+        return np.array([result.measures for result in self.results])
+
     def add(self, keys: Sequence[Hashable]) -> tuple[np.ndarray, np.ndarray]:
         """Score those that are new; return the row and the objectives of each."""
         fresh = [key for key in dict.fromkeys(keys) if key not in self._rows]
-        if fresh:
-            params = [self._space.params(key) for key in fresh]
-            results = self._evaluator.results(params)
-            start, stop = len(self.params), len(self.params) + len(fresh)
-            if stop >= len(self._objectives):
-                room = np.full((stop, len(OBJECTIVES)), np.nan)
-                self._objectives = np.concatenate([self._objectives, room])
-            self._objectives[start:stop] = self._evaluator.objectives(
-                np.array([result.measures for result in results]),
-                [self._evaluator.length(each) for each in params],
-            )
-            self._rows.update(zip(fresh, range(start, stop), strict=True))
-            self.params += params
-            self.results += results
+        while fresh:
+            started, count = time.monotonic(), self._slice_size(len(fresh))
+            self._append(fresh[:count])
+            if count > 1:  # the lone first candidate also pays for preparing the folds
+                self._seconds_each = (time.monotonic() - started) / count
+            fresh = fresh[count:]
         rows = np.array([self._rows[key] for key in keys], np.intp)
         return rows, self._objectives[rows]
+
+    def _slice_size(self, n_fresh: int) -> int:
+        """The deadline loses the slice that is under way, so slices shrink as it nears."""
+        if (deadline := self._evaluator.deadline) is None:
+            return n_fresh
+        affordable = (deadline - time.time()) / 2 / (self._seconds_each or np.inf)
+        return int(min(n_fresh, max(_FIRST_SLICE, min(affordable, 4 * len(self.params)))))
+
+    def _append(self, keys: list[Hashable]) -> None:
+        params = [self._space.params(key) for key in keys]
+        results = self._evaluator.results(params)
+        start, stop = len(self.params), len(self.params) + len(keys)
+        if stop >= len(self._objectives):
+            room = np.full((stop, len(OBJECTIVES)), np.nan)
+            self._objectives = np.concatenate([self._objectives, room])
+        self._objectives[start:stop] = self._evaluator.objectives(
+            np.array([result.measures for result in results]),
+            [self._evaluator.length(each) for each in params],
+        )
+        self._rows.update(zip(keys, range(start, stop), strict=True))
+        self.params += params
+        self.results += results
 
     def table(self, is_general: bool, error_score: float) -> dict[str, Any]:
         """The ``cv_results_`` of a search."""
         evaluator = self._evaluator
-        measures = np.array([result.measures for result in self.results])
+        measures = self.measures
         scores = measures[:, :, SCORE]
         scores[np.isnan(measures[:, :, N_NODES])] = error_score
         splits = evaluator.by_task(measures) if is_general else measures
@@ -66,8 +89,8 @@ class Archive:
             table["std_test_score"] = splits[:, :, SCORE].std(axis=1)
         losses = np.nan_to_num(self.objectives[:, 0], nan=np.inf)
         table["rank_test_score"] = rankdata(losses, method="min").astype(np.int32)
-        table["mean_n_nodes"] = splits[:, :, N_NODES].mean(axis=1)
-        table["mean_cost"] = splits[:, :, COST].mean(axis=1)
+        for name in ("n_nodes", "n_leaves", "n_terms", "cost"):
+            table[f"mean_{name}"] = splits[:, :, MEASURES.index(name)].mean(axis=1)
         table["length"] = np.array([evaluator.length(each) for each in self.params])
         table["error"] = [result.error for result in self.results]
         return table

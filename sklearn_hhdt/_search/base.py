@@ -10,37 +10,24 @@ from sklearn.base import clone
 from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import FitFailedWarning
 
-from .._checks import draw_seed
 from .._criteria import Criterion
+from .._estimators.meta import final_step
 from .._evolution import pareto
 from .._evolution.ranking import STRATEGIES
-from .checkpoint import Checkpoint
+from .._storage.checkpoint import Checkpoint
 from .evaluation import Evaluator, Space
-from .fingerprint import fingerprint
 from .fitted import FittedSearch
-from .metrics import check_scoring
-from .progress import open_progress
+from .jobs import SCORE
+from .logs import choose_seed, open_checkpoint
+from .progress import Progress, open_progress
 from .run import Run
+from .scorers import check_scoring, takes_weights
 from .settings import Settings, check_settings
-from .tasks import (
-    Split,
-    Task,
-    check_folds,
-    is_collection,
-    make_splits,
-    naming,
-    read_task,
-    read_tasks,
-)
-from .template import Template, final_step, make_template
+from .splits import check_folds, make_splits
+from .tasks import Split, Task, is_collection, naming, read_task, read_tasks
+from .template import Template, make_template
 from .workers import open_workers
-from .workload import SCORE, Workload
-
-# Settings that do not change which candidates are met, or how they score.
-_NOT_IN_RUN_KEY = (
-    "checkpoint", "cv", "max_cache_bytes", "max_time", "n_generations", "n_jobs", "random_state",
-    "refit", "selection", "verbose",
-)  # fmt: skip
+from .workload import Workload
 
 
 class BaseSearch(CallbackSupportMixin, FittedSearch):
@@ -55,11 +42,20 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
     n_jobs: int | None
     verbose: int
     max_time: float | None
+    n_iter_no_change: int | None
     max_cache_bytes: int
     checkpoint: Any
     random_state: Any
 
-    def _space(self, template: Template) -> Space:
+    def _space(self, template: Template, tasks: list[Task], resumes_format1: bool) -> Space:
+        raise NotImplementedError
+
+    def _adapt(self, settings: Settings, space: Any, tasks: list[Task]) -> Settings:
+        """Fill in the settings that depend on the space or the data."""
+        return settings
+
+    def _steady_winner(self, run: Run, winner: int) -> int:
+        """The row for ``selection="auto"``, given that for ``"all"``."""
         raise NotImplementedError
 
     @classmethod
@@ -72,9 +68,12 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
             "cv": 0.3,
         }
 
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments, given its ``locals()``."""
-        self.__dict__.update({k: v for k, v in arguments.items() if k not in ("self", "__class__")})
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. ``estimator__...`` works without an estimator too, on the default one."""
+        is_nested = any(name.startswith("estimator__") for name in params)
+        if is_nested and params.get("estimator", self.estimator) is None:
+            params["estimator"] = self._classifiers[0]()
+        return super().set_params(**params)
 
     @with_callbacks
     def fit(self, X: Any, y: Any = None, *, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -96,27 +95,29 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         -------
         self
         """
-        started = time.monotonic()
-        settings = check_settings(self)
-        is_general = is_collection(X, y)
-        tasks = self._tasks(X, y, groups, sample_weight)
-        seed = self._seed(tasks)
+        started, settings = time.monotonic(), check_settings(self)
+        deadline = None if self.max_time is None else time.time() + self.max_time
+        is_general, tasks = is_collection(X, y), self._tasks(X, y, groups, sample_weight)
+        seed = choose_seed(self, tasks)
         template = make_template(self._estimator(), self._classifiers, seed)
-        space = self._space(template)
         splits = self._splits(tasks, seed)
-        workload = Workload(
-            template, tasks, splits, settings.scoring, space.varies_input, self.max_cache_bytes
-        )
-        space.drop_idle(workload.idle_parameters)
-        checkpoint = self._open_checkpoint(tasks, splits, seed)
-        with open_workers(workload, self.n_jobs) as run_jobs:
-            evaluator = Evaluator(workload, run_jobs, checkpoint, self.error_score == "raise")
-            run = Run(space, evaluator, settings, self.n_generations, seed)
-            context = self._init_callback_context(max_subtasks=run.n_steps)
-            data = {} if is_general else {"X": X, "y": y}
-            context.call_on_fit_task_begin(estimator=self, **data)
-            history = self._follow(run, context, data, started)
-            found = self._conclude(run, settings, template, is_general)
+        checkpoint = open_checkpoint(self, template, tasks, splits, seed)
+        space = self._space(template, tasks, checkpoint.resumes_format1)
+        settings = self._adapt(settings, space, tasks)
+        with open_progress(self.verbose, self.max_time) as progress:
+            workload = Workload(
+                template, tasks, splits, settings.scoring, space.varies_input, self.max_cache_bytes
+            )
+            space.drop_idle(workload.idle_parameters)
+            with open_workers(workload, self.n_jobs) as run_jobs:
+                evaluator = Evaluator(workload, run_jobs, checkpoint, self.error_score == "raise")
+                run = Run(space, evaluator, settings, self.n_generations, seed)
+                context = self._init_callback_context(max_subtasks=run.n_steps)
+                data = {} if is_general else {"X": X, "y": y}
+                context.call_on_fit_task_begin(estimator=self, **data)
+                history = self._follow(run, context, data, progress, started, deadline)
+                found = self._conclude(run, is_general)
+        workload.cache.clear()  # to make room for the refit
 
         found |= {"_history": history, "n_generations_": len(history["generation"])}
         found |= {"splits_": splits if is_general else splits[0], "_seed_used": seed}
@@ -124,11 +125,15 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         found |= self._space_facts(space)
         if self.refit:
             found |= _refit(template, found["best_params_"], tasks, is_general)
+        _warn_if_single_leaf(found, tasks)
         # Only now, so that a fit that fails leaves an earlier one whole.
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.__dict__.update(found)
-        context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **data)
+        fitted = {
+            "reconstruction_attributes": lambda: {} if self.refit else self._so_far(run, history)
+        }
+        context.call_on_fit_task_end(estimator=self, **fitted, **data)
         return self
 
     def _space_facts(self, space: Any) -> dict[str, Any]:
@@ -140,64 +145,67 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
     def _tasks(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> list[Task]:
         is_raw = bool(final_step(self.estimator)[1])
         if not is_collection(X, y):
-            return [read_task(None, X, y, sample_weight, groups, is_raw)]
-        if groups is not None or sample_weight is not None:
+            tasks = [read_task(None, X, y, sample_weight, groups, is_raw)]
+        elif groups is None and sample_weight is None:
+            tasks = read_tasks(X, is_raw)
+        else:
             raise ValueError("With a list of datasets, put groups and sample_weight in each Bunch.")
-        return read_tasks(X, is_raw)
-
-    def _seed(self, tasks: list[Task]) -> int:
-        if self.random_state is None and self.checkpoint is not None:
-            return int(fingerprint(tasks)[:7], 16)  # or a rerun could not resume
-        return draw_seed(self.random_state)
+        is_weighted = any(task.weights is not None for task in tasks)
+        if is_weighted and not takes_weights(check_scoring(self.scoring)):
+            return [task._replace(test_weights=None) for task in tasks]
+        return tasks
 
     def _splits(self, tasks: list[Task], seed: int) -> list[list[Split]]:
         cv = check_folds(self.cv, len(tasks))
-        return [make_splits(task, cv, seed) for task in tasks]
-
-    def _open_checkpoint(self, tasks: list[Task], splits: Any, seed: int) -> Checkpoint:
-        if self.checkpoint is None:
-            return Checkpoint()
-        params = self.get_params(deep=False).items()
-        settings = {name: value for name, value in params if name not in _NOT_IN_RUN_KEY}
-        key = fingerprint([tasks, splits, seed, settings])[:32]
-        return Checkpoint(self.checkpoint, f"{type(self).__name__}-{key}")
+        return [make_splits(task, cv, seed, [check_scoring(self.scoring)]) for task in tasks]
 
     def _follow(
-        self, run: Run, context: Any, data: dict[str, Any], started: float
-    ) -> dict[str, Any]:
-        """Step through a run until it ends, time is up or a callback says stop."""
-        rows, steps = [], run.steps()
+        self,
+        run: Run,
+        context: Any,
+        data: dict[str, Any],
+        progress: Progress,
+        started: float,
+        deadline: float | None,
+    ) -> dict[str, np.ndarray]:
+        """Step through a run until it ends or stalls, time is up, or a callback says stop."""
+        rows, steps = [], run.steps(deadline)
         run.announce(self.verbose)
-        with open_progress(self.verbose, run.n_steps, self.max_time) as report:
-            for generation in range(1, run.n_steps + 1):
-                task = context.subcontext(task_name="generation")
-                task.call_on_fit_task_begin(estimator=self, **data)
-                row = {"generation": generation, **next(steps)}
-                rows.append(row | {"elapsed_time": time.monotonic() - started})
-                report(rows[-1])
-                stop = task.call_on_fit_task_end(
-                    estimator=self,
-                    reconstruction_attributes=lambda: self._so_far(run, rows),
-                    **data,
-                )
-                if stop or (
-                    self.max_time is not None and rows[-1]["elapsed_time"] >= self.max_time
-                ):
-                    break
+        progress.n_generations, progress.detail = run.n_steps, run.describe_work
+        for generation in range(1, run.n_steps + 1):
+            task = context.subcontext(task_name="generation")
+            task.call_on_fit_task_begin(estimator=self, **data)
+            row = {"generation": generation, **next(steps)}
+            rows.append(row | {"elapsed_time": time.monotonic() - started})
+            progress.report(rows[-1])
+            stop = task.call_on_fit_task_end(
+                estimator=self,
+                reconstruction_attributes=lambda: self._so_far(run, _by_column(rows)),
+                **data,
+            )
+            is_late = run.is_out_of_time or (deadline is not None and time.time() >= deadline)
+            if stop or is_late or self._has_stalled(rows):
+                break
         return _by_column(rows)
 
-    def _so_far(self, run: Run, rows: list[dict[str, Any]]) -> dict[str, Any]:
+    def _has_stalled(self, rows: list[dict[str, Any]]) -> bool:
+        if self.n_iter_no_change is None or len(rows) <= self.n_iter_no_change:
+            return False
+        then, now = rows[-1 - self.n_iter_no_change], rows[-1]
+        return all(then[name] == now[name] for name in ("best_score", "best_n_nodes"))
+
+    def _so_far(self, run: Run, history: dict[str, np.ndarray]) -> dict[str, Any]:
         """The attributes of a search that ended here, for a callback that asks for them."""
         workload = run.workload
         is_general = workload.tasks[0].name is not None
-        found = self._conclude(run, check_settings(self), workload.template, is_general, warn=False)
-        found |= {"_history": _by_column(rows), "_is_general": is_general}
+        found = self._conclude(run, is_general, warn=False)
+        found |= {"_history": history, "_is_general": is_general}
         return found | _refit(workload.template, found["best_params_"], workload.tasks, is_general)
 
-    def _conclude(
-        self, run: Run, settings: Settings, template: Template, is_general: bool, warn: bool = True
-    ) -> dict[str, Any]:
+    def _conclude(self, run: Run, is_general: bool, warn: bool = True) -> dict[str, Any]:
         best, eligible = run.finish(self.selection)
+        if self.selection == "auto":
+            best = self._steady_winner(run, best)
         error_score = np.nan if self.error_score == "raise" else self.error_score
         table = run.archive.table(is_general, error_score)
         if warn:
@@ -213,7 +221,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
             "best_params_": dict(table["params"][best]),
             "best_score_": float(table["mean_test_score"][best]),
             "best_criterion_": Criterion(run.archive.params[best]["criterion"]),
-            "_front": eligible[pareto.front(objectives[:, sorted({1, *settings.columns})])],
+            "_front": eligible[pareto.front(objectives[:, run.settings.front_columns])],
         }
 
     def _score_datasets(self, datasets: Any) -> float:
@@ -235,13 +243,26 @@ def _by_column(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
 def _refit(
     template: Template, params: dict[str, Any], tasks: list[Task], is_general: bool
 ) -> dict[str, Any]:
-    winner, fitted = clone(template.estimator).set_params(**params), []
+    winner, fitted = clone(template.estimator).set_params(**clone(params, safe=False)), []
+    started = time.perf_counter()
     for task in tasks:
         with naming(task.name):
             fitted.append(template.fit(clone(winner), task.X, task.y, task.weights))
-    if is_general:
-        return {"best_estimator_": winner, "estimators_": fitted}
-    return {"best_estimator_": fitted[0]}
+    found = {"best_estimator_": fitted[0], "refit_time_": time.perf_counter() - started}
+    return found | {"best_estimator_": winner, "estimators_": fitted} if is_general else found
+
+
+def _warn_if_single_leaf(found: dict[str, Any], tasks: list[Task]) -> None:
+    tree = getattr(final_step(found.get("best_estimator_"))[0], "tree_", None)
+    size = tree.node_count if tree else found["cv_results_"]["mean_n_nodes"][found["best_index_"]]
+    if size == 1 and len(tasks[0].labels.classes) > 1:
+        warnings.warn(
+            "The winning tree is a single leaf, which gives every row the same answer. If a class "
+            "is rare, try scoring='roc_auc' or 'neg_log_loss', or an estimator with "
+            "class_weight='balanced' or a cost_matrix. If a size tolerance chose it, try "
+            "strategy='single'.",
+            stacklevel=4,
+        )
 
 
 def _warn_of_failures(errors: list[str]) -> None:

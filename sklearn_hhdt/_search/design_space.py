@@ -1,51 +1,45 @@
-"""The designs that MOHeadDTSearch chooses among, and their genomes."""
+"""A space of designs for MOHeadDTSearch: its axes, its genomes, and what the user asks of it."""
 
+import itertools
 import math
-from collections.abc import Collection, Hashable, Mapping
-from typing import Any
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._checks import suggestion
-from .._classifiers import HeadDTClassifier, genome
-from .._classifiers.genome import Setting
-from .._classifiers.parameters import HOLDOUT_PRUNERS, as_criterion, check_parameters
 from .._criteria import Criterion
+from .._design import genome
+from .._design.components import DEFAULTS, as_criterion
+from .._design.genome import Setting
+from .._design.parameters import as_key, check_parameters, is_default
 from .._evolution.genes import Genes
 from .._evolution.loop import Species
-from .._induction.design import BINARY_SPLITS
 from .template import Template
 
 Key = tuple[int, ...]  # a setting on each axis
 
-_INPUT_PARAMETERS = ("class_weight", "categorical_features")
-
-# Textbook algorithms, as changes to C4.5, for the first generation.
-_CLASSICS: list[Setting] = [
-    {},
-    {"binary_splits": True},
-    {"criterion": "gini", "binary_splits": True},
-    {"criterion": "mutual_information", "binary_splits": True},
-]
+_PLAIN = {str, int, float, bool, type(None)}
+# These change which rows and which kinds of column there are.
+_INPUT_PARAMETERS = ("class_weight", "categorical_features", "ordered_categories")
 
 
-# Criteria that resist features with many values, and prefer a wide gap among cuts that tie.
-_EXTRA_CRITERIA = (
-    "gain * (1 + margin) / sqrt(split_info * B)",
-    "gain * (1 + margin) * (1 + separation) / sqrt(split_info * B)",
-    "gini_gain * (1 + margin) / B",
-)
-# Growing in full and pruning hard does better than stopping early, on most tables.
-_PROVEN: list[Setting] = [
-    {
-        "criterion": criterion,
-        "binary_splits": "one_vs_rest",
-        "min_samples_branch": 1,
-        "confidence_factor": confidence,
-    }
-    for criterion in (*_EXTRA_CRITERIA[:2], "mantaras", "mutual_information")
-    for confidence in (0.03, 0.1, 0.25)
-]
+class Request(NamedTuple):
+    own: Setting  # the estimator's parameters
+    named: dict[str, list[Any]]  # the grids of search_space, and the published genes that are held
+
+    def grid(self, name: str, otherwise: Sequence[Any]) -> Sequence[Any]:
+        if name in self.named:
+            return self.named[name]
+        return otherwise if is_default(name, self.own[name]) else [self.own[name]]
+
+    def nearest(self, name: str) -> Any:
+        """The estimator's own value, unless the user's grid lacks it."""
+        grid = self.named.get(name, [self.own[name]])
+        return next((value for value in grid if _are_equal(value, self.own[name])), grid[0])
+
+    def mentions(self, name: str) -> bool:
+        return name in self.named or not is_default(name, self.own[name])
 
 
 class Axis:
@@ -53,109 +47,114 @@ class Axis:
 
     def __init__(self, options: list[list[Setting]], has_parameter: bool = False) -> None:
         self.size = sum(map(len, options))  # counting repeats, as the paper does
-        places: dict[str, int] = {}
+        places: dict[Hashable, int] = {}
         self.settings: list[Setting] = []
         n_values = max(genome.PARAMETER_GENE_VALUES, *map(len, options)) if has_parameter else 1
         self.gene_sizes = [len(options), n_values] if has_parameter else [len(options)]
         self.lookup = np.empty((len(options), n_values), np.intp)
         for option, grid in enumerate(options):
-            for setting in grid:
-                if places.setdefault(repr(setting), len(places)) == len(self.settings):
+            keys = [as_key(setting) for setting in grid]
+            for key, setting in zip(keys, grid, strict=True):
+                if places.setdefault(key, len(places)) == len(self.settings):
                     self.settings.append(setting)
-            self.lookup[option] = np.resize([places[repr(setting)] for setting in grid], n_values)
+            self.lookup[option] = np.resize([places[key] for key in keys], n_values)
 
     def nearest(self, params: Setting) -> int:
         """The setting that agrees most with some parameters, the earlier ones above all."""
-        agreement = [[params[name] == v for name, v in each.items()] for each in self.settings]
+        agreement = [
+            [_are_equal(params[name], v) for name, v in each.items()] for each in self.settings
+        ]
         return agreement.index(max(agreement))
 
-    def pin(self, setting: int) -> None:
-        """Make every value of the genes mean one setting."""
-        self.settings = [self.settings[setting]]
-        self.lookup[:] = 0
+    def hold(self, values: Setting) -> None:
+        """Give some parameters one value in every setting, and merge those that then agree."""
+        changed = [setting | values for setting in self.settings]
+        distinct = {as_key(setting): setting for setting in changed}
+        places = [list(distinct).index(as_key(setting)) for setting in changed]
+        self.settings, self.lookup = list(distinct.values()), np.take(places, self.lookup)
 
     def genes(self, setting: int) -> list[int]:
         return np.argwhere(self.lookup == setting)[0, : len(self.gene_sizes)].tolist()
 
 
+def single_axis(name: str, values: Sequence[Any]) -> Axis:
+    return Axis([[{name: value}] for value in values])
+
+
 class DesignSpace:
-    def __init__(self, template: Template, search_space: Any, is_seeded: bool) -> None:
-        own = {name: _plain(name, x) for name, x in template.classifier.get_params().items()}
-        named = _named_grids(search_space, template, own)
-        grids = {**genome.GRIDS, **(_seeded_grids(named) if is_seeded else {}), **named}
-        # A stop parameter that the user names applies throughout, so it leaves the stop gene.
-        free_stops = [name for name in genome.STOP_PARAMETERS if name not in named]
-        unstopped = {name: own[name] for name in free_stops}
-        unused = {
-            name: own[name] if own[name] in grids[name] else grids[name][0]
-            for names in genome.PRUNER_PARAMETERS.values()
-            for name in names
-        }
+    """``axes`` have genes. Every genome stands for all the settings on ``path_axes``.
 
-        def single(name: str) -> Axis:
-            return Axis([[{name: value}] for value in grids[name]])
+    ``start`` is the first candidate, if that is not the nearest to the estimator's own design.
+    """
 
-        stops = [[unstopped | s for s in grid] for grid in genome.stop_rules(free_stops, grids)]
-        pruners = [[s | unused | s for s in grid] for grid in genome.pruners(grids)]
-        others = [
-            name for name in named if name not in genome.GRIDS or name in genome.STOP_PARAMETERS
-        ]
-        self.axes = [
-            single("criterion"),
-            single("binary_splits"),
-            Axis(stops, has_parameter=True),
-            *map(single, genome.MISSING_PARAMETERS),
-            Axis(pruners, has_parameter=True),
-            *map(single, others),
-        ]
+    def __init__(
+        self,
+        request: Request,
+        axes: list[Axis],
+        founders: list[Setting],
+        path_axes: Sequence[Axis] = (),
+        start: Setting | None = None,
+    ) -> None:
+        self._genetic, self.axes = axes, [*axes, *path_axes]
+        self._request, self._start = request, start
+        self._path = list(itertools.product(*(range(len(axis.settings)) for axis in path_axes)))
+        self.has_paths = bool(path_axes)
         self.size = math.prod(axis.size for axis in self.axes)
-        self.varies_input = any(name in named for name in _INPUT_PARAMETERS)
-        self.species: Species = Genes(np.array([n for axis in self.axes for n in axis.gene_sizes]))
-        self.baseline: Hashable = self._nearest(own)
-        self._own, self._named = own, named
-        keys = dict.fromkeys(self._nearest(own | changes) for changes in _CLASSICS + _PROVEN)
-        founders = np.array([self._genome(key) for key in keys])
-        self.founders = founders if is_seeded else founders[:0]
+        self.varies_input = any(name in request.named for name in _INPUT_PARAMETERS)
+        sizes = np.array([n for axis in axes for n in axis.gene_sizes])
+        self.species: Species = Genes(sizes)
+        keys = dict.fromkeys(self._nearest(request.own | changes) for changes in founders)
+        genomes = [self._genome(key) for key in keys]
+        self.founders = np.array(genomes, int).reshape(len(keys), len(sizes))
+
+    @property
+    def is_default(self) -> bool:
+        return self._start is not None
+
+    @property
+    def baseline(self) -> Key:
+        return self._nearest(self._request.own) if self._start is None else ()
 
     def drop_idle(self, idle: Collection[str]) -> None:
         """Leave as they are in the estimator the parameters that this data cannot judge."""
-        for axis in self.axes:
-            if any(name in idle and name not in self._named for name in axis.settings[0]):
-                axis.pin(axis.nearest(self._own))
-        self.baseline = self._nearest(self._own)
+        own, named = self._request
+        for axis in self._genetic:
+            held = {
+                name: own[name] for name in axis.settings[0] if name in idle and name not in named
+            }
+            if held:
+                axis.hold(held)
 
     def decode(self, genomes: np.ndarray) -> list[Key]:
         genes = iter(genomes.T)
         columns = [
             axis.lookup[next(genes), next(genes) if len(axis.gene_sizes) > 1 else 0].tolist()
-            for axis in self.axes
+            for axis in self._genetic
         ]
         return list(zip(*columns, strict=True))
 
+    def path(self, key: Key) -> list[Key]:
+        return [key + rest for rest in self._path]
+
     def params(self, key: Key) -> Setting:
+        if not key and self._start is not None:
+            return self._start
         params: Setting = {}
         for axis, setting in zip(self.axes, key, strict=True):
             params |= axis.settings[setting]
         return params
 
     def _nearest(self, params: Setting) -> Key:
-        return tuple(axis.nearest(params) for axis in self.axes)
+        return tuple(axis.nearest(params) for axis in self._genetic)
 
     def _genome(self, key: Key) -> list[int]:
-        return [
-            g for axis, setting in zip(self.axes, key, strict=True) for g in axis.genes(setting)
-        ]
+        pairs = zip(self._genetic, key, strict=True)
+        return [gene for axis, setting in pairs for gene in axis.genes(setting)]
 
 
-def _seeded_grids(named: Collection[str]) -> genome.Grids:
-    """Where the default space differs from the published one."""
-    # A holdout pruner wastes rows, and wins mostly by a lucky draw that the refit does not repeat.
-    skipped = () if "holdout_fraction" in named else HOLDOUT_PRUNERS
-    return {
-        "criterion": (*genome.GRIDS["criterion"], *_EXTRA_CRITERIA),
-        "binary_splits": BINARY_SPLITS,
-        "pruning": [pruner for pruner in genome.GRIDS["pruning"] if pruner not in skipped],
-    }
+def _are_equal(a: Any, b: Any) -> bool:
+    are_plain = type(a) in _PLAIN and type(b) in _PLAIN
+    return a == b if are_plain else as_key(a) == as_key(b)
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -164,12 +163,11 @@ def _plain(name: str, value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
-def _named_grids(search_space: Any, template: Template, own: Setting) -> dict[str, list[Any]]:
-    """The grids that the user gives, and one value for each parameter that the estimator holds."""
+def read_request(template: Template, search_space: Any) -> Request:
+    own = {name: _plain(name, x) for name, x in template.classifier.get_params(False).items()}
     if search_space is not None and not isinstance(search_space, Mapping):
         raise ValueError(f"search_space must be a dict of lists of values; got {search_space!r}.")
-    defaults = HeadDTClassifier().get_params()
-    held = [name for name in defaults if name != "random_state" and own[name] != defaults[name]]
+    held = [name for name in DEFAULTS if name != "random_state" and not is_default(name, own[name])]
     grids = {name: [own[name]] for name in held if name in genome.GRIDS}
     for full_name, given in (search_space or {}).items():
         name = str(full_name).removeprefix(template.prefix)
@@ -182,7 +180,7 @@ def _named_grids(search_space: Any, template: Template, own: Setting) -> dict[st
         values = [_plain(name, value) for value in (given if is_list else [given])]
         if not values:
             raise ValueError(f"search_space gives no value for {full_name!r}.")
-        if name in held and values != [own[name]]:
+        if name in held and not (len(values) == 1 and _are_equal(values[0], own[name])):
             raise ValueError(
                 f"The estimator holds {name}={own[name]!r} for every candidate, but search_space "
                 "varies it. Set it in only one of the two."
@@ -192,4 +190,4 @@ def _named_grids(search_space: Any, template: Template, own: Setting) -> dict[st
         if name == "random_state" and not all(isinstance(value, int) for value in values):
             raise ValueError("search_space may give only integers for random_state.")
         grids[name] = values
-    return grids
+    return Request(own, grids)

@@ -5,14 +5,17 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import check_integer, check_number
-from .._classifiers import EvolvedSplitTreeClassifier, HeadDTClassifier
+from .._estimators import EvolvedSplitTreeClassifier, HeadDTClassifier
 from .._evolution.codons import Codons
 from .._limits import MAX_CODONS
-from .._public import public
+from .._public import public, with_shared_docs
 from .base import BaseSearch
-from .docstrings import with_shared_docs
+from .docstrings import SHARED_DOCS
 from .formula_space import FormulaSpace, read_grammar
 from .grammars import FOUNDERS
+from .run import Run
+from .selection import unless_unproven
+from .tasks import Task
 from .template import Template
 
 _MAX_WRAPS = 100
@@ -20,11 +23,13 @@ _INITIAL_DEPTH = 3
 
 
 @public
-@with_shared_docs
+@with_shared_docs(SHARED_DOCS)
 class ESCGESearch(BaseSearch):
     """Evolve the split criterion of C4.5 from a grammar.
 
     This is ESC-GE (Basgalupp, Barros and Barabasz, GECCO 2014); `paper` gives its settings.
+    By default the estimator's own criterion is kept, unless choosing another pays on datasets (or
+    folds) that are left out of the choice.
 
     Parameters
     ----------
@@ -62,6 +67,7 @@ class ESCGESearch(BaseSearch):
     _classifiers = (EvolvedSplitTreeClassifier, HeadDTClassifier)
 
     grammar: str
+    strategy: str
     initialization: str
     codon_mutation_rate: float
     min_codons: int
@@ -88,7 +94,7 @@ class ESCGESearch(BaseSearch):
         objectives: tuple[str, ...] = ("score", "n_nodes"),
         tolerances: dict[str, float] | None = None,
         objective_weights: dict[str, float] | None = None,
-        selection: str = "all",
+        selection: str = "auto",
         scoring: Any = "f1_weighted",
         cv: Any = None,
         refit: Any = True,
@@ -96,6 +102,7 @@ class ESCGESearch(BaseSearch):
         n_jobs: int | None = None,
         verbose: int = 0,
         max_time: float | None = None,
+        n_iter_no_change: int | None = None,
         max_cache_bytes: int = 2**29,
         checkpoint: Any = None,
         random_state: Any = None,
@@ -110,7 +117,12 @@ class ESCGESearch(BaseSearch):
     def _published_selection(self) -> tuple[int, int]:
         return 3, 2
 
-    def _space(self, template: Template) -> FormulaSpace:
+    def _steady_winner(self, run: Run, winner: int) -> int:
+        is_for_score = self.strategy == "single" or len(run.settings.columns) == 1
+        is_new = not run.checkpoint.resumes_format1  # an older run ends as it would have
+        return unless_unproven(run, winner) if is_for_score and is_new else winner
+
+    def _space(self, template: Template, tasks: list[Task], resumes_format1: bool) -> FormulaSpace:
         is_seeded = self.initialization == "seeded"
         codons = Codons(
             check_integer("min_codons", self.min_codons, 1, MAX_CODONS),

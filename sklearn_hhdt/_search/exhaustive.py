@@ -3,34 +3,48 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from .._design.components import options_of
+from .._design.parameters import fields_set_by
 from .._evolution import pareto
-from .._induction.design import FINISH, Finish, Growth
+from .._induction.plan import Finish, Growth, as_records, loosest
+from .._storage.checkpoint import padded
 from .design_space import DesignSpace, Key
-from .evaluation import OBJECTIVES, Evaluator
+from .evaluation import OBJECTIVES, Batch, Evaluator
 
 N_BEST_KEPT = 1000
 
-# Parameters that decide growth, and that no stop rule or pruner setting touches.
-_OUTER = {"criterion", "binary_splits", "missing_split", "missing_distribute", "thresholds"}
-# A step is what `max_time` cannot interrupt, so it is smaller on larger data.
+# A step is what an interruption loses, so it is smaller on larger data.
 _CELLS_PER_STEP = 4e7
 _STEP_LIMITS = (64, 20_000)
 _FITS_PER_STEP = 64
+# The fields of a growth that stop rules and pruners set.
+_INNER_GROWTH = ("min_branch", "holdout_fraction", "holdout_seed")
 
 
-class _Batch(NamedTuple):
-    """Finishes of one growth, with the key of a design that has each."""
-
-    growth: Growth
-    finishes: np.ndarray
-    keys: np.ndarray
+def _decides_growth_alone(setting: dict[str, Any]) -> bool:
+    """Whether an axis changes the grown tree, and nothing that the inner axes do."""
+    outer = set(Growth._fields) - set(_INNER_GROWTH)
+    return all(name != "random_state" and fields_set_by(name) <= outer for name in setting)
 
 
-class Sweep:
+def _can_be_crossed(space: DesignSpace, own: dict[str, Any]) -> bool:
+    """Whether the outer and the inner axes act apart from each other."""
+    settings = [each for axis in space.axes if len(axis.settings) > 1 for each in axis.settings]
+    varied = {name for each in settings for name in each}
+    chosen = [options_of(n)[x] for each in settings for n, x in each.items() if options_of(n)]
+    is_taught = "teacher" in varied or (own | space.params(space.baseline))["teacher"] is not None
+    return not (
+        "cost_matrix" in varied  # it decides how early growth may stop
+        or any(option.overrides for option in chosen)
+        or (is_taught and varied & {"random_state", "loss"})
+    )
+
+
+class Enumeration:
     """Walks through a space in steps, keeping the Pareto front and the best by score."""
 
     def __init__(self, space: DesignSpace, evaluator: Evaluator, columns: list[int]) -> None:
@@ -40,7 +54,8 @@ class Sweep:
         self.objectives = np.empty((0, len(OBJECTIVES)))
         self._sizes = [len(axis.settings) for axis in space.axes]
         self.n_behaviours = self.n_trees = math.prod(self._sizes)
-        self._by_tree = evaluator.workload.shares_trees and self.n_behaviours > N_BEST_KEPT
+        self._by_tree = evaluator.workload.scores_in_bulk and self.n_behaviours > N_BEST_KEPT
+        self._by_tree &= _can_be_crossed(space, evaluator.workload.template.own_params)
         self.n_steps = math.ceil(self.n_behaviours / _FITS_PER_STEP)
         if self._by_tree:
             self._plan()
@@ -51,18 +66,22 @@ class Sweep:
 
     def _plan(self) -> None:
         """Split the space into outer growth choices and inner blocks, without repeats in either."""
-        is_outer = [bool(_OUTER & axis.settings[0].keys()) for axis in self._space.axes]
-        self._outer: dict[Any, np.ndarray] = {}
+        space, evaluator = self._space, self._evaluator
+        is_outer = [_decides_growth_alone(axis.settings[0]) for axis in space.axes]
+        outer: dict[Any, Any] = {}
         for key in self._keys_varying(is_outer):
-            params = self._space.params(key)
-            growth = self._evaluator.behaviour(params).growth
-            self._outer.setdefault((growth, self._evaluator.length(params)), np.array(key))
+            params = space.params(key)
+            source, growth = evaluator.source(params), evaluator.behaviour(params).growth
+            length = evaluator.length(params)
+            outer.setdefault((source.key, growth, length), (source, growth, length, np.array(key)))
+        self._outer = list(outer.values())
 
         inner: dict[Any, dict[Finish, Key]] = {}
-        for key in self._keys_varying([not outer for outer in is_outer]):
-            growth, finish = self._evaluator.behaviour(self._space.params(key))
-            block = inner.setdefault((growth.min_branch, growth.holdout_fraction, growth.seed), {})
-            block.setdefault(finish, key)
+        for key in self._keys_varying([not each for each in is_outer]):
+            growth, finish = evaluator.behaviour(space.params(key))
+            changes = tuple((field, getattr(growth, field)) for field in _INNER_GROWTH)
+            inner.setdefault(changes, {}).setdefault(finish, key)
+        self._stops = loosest(*{finish.stops for block in inner.values() for finish in block})
 
         step_size = int(np.clip(_CELLS_PER_STEP / self._evaluator.workload.n_cells, *_STEP_LIMITS))
         self._inner_steps: list[list[tuple[Any, np.ndarray, np.ndarray]]] = []
@@ -75,7 +94,7 @@ class Sweep:
                     room = step_size
                 piece, finishes = finishes[:room], finishes[room:]
                 keys = np.array([block[finish] for finish in piece])
-                self._inner_steps[-1].append((changes, np.array(piece, FINISH), keys))
+                self._inner_steps[-1].append((changes, as_records(piece), keys))
                 room -= len(piece)
         self.n_trees = len(self._outer) * len(inner)
         self.n_behaviours = len(self._outer) * sum(map(len, inner.values()))
@@ -93,7 +112,7 @@ class Sweep:
             if name in checkpoint.known:
                 keys, objectives, means = map(np.array, checkpoint.known[name])
                 if len(keys):
-                    self._merge(keys, objectives)
+                    self._merge(keys, padded(objectives, len(OBJECTIVES)))
             else:
                 keys, objectives = self._derive(index) if self._by_tree else self._fit(index)
                 sound = objectives[~np.isnan(objectives[:, 0])]
@@ -106,13 +125,12 @@ class Sweep:
     def _derive(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         # Every outer choice comes up early, in case the time runs out.
         inner, outer = divmod(index, len(self._outer))
-        (growth, length), outer_key = list(self._outer.items())[outer]
+        (source, growth, length, outer_key), step = self._outer[outer], self._inner_steps[inner]
         batches = [
-            _Batch(growth._replace(min_branch=m, holdout_fraction=h, seed=seed), finishes, keys)
-            for (m, h, seed), finishes, keys in self._inner_steps[inner]
+            Batch(source, growth._replace(**dict(changes)), each) for changes, each, _ in step
         ]
-        measures, _ = self._evaluator.derive([batch[:2] for batch in batches])
-        keys = outer_key + np.concatenate([batch.keys for batch in batches])
+        measures, _ = self._evaluator.derive(batches, self._stops)
+        keys = outer_key + np.concatenate([keys for *_, keys in step])
         return keys, self._evaluator.objectives(measures, length)
 
     def _fit(self, index: int) -> tuple[np.ndarray, np.ndarray]:

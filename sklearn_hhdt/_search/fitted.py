@@ -4,20 +4,24 @@ import html
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import get_scorer
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._classifiers.base import PlainState, accept_any_table
-from .._classifiers.description import describe
+from .._checks import check_integer
+from .._compat.display import ExtendedDisplay
 from .._criteria import Criterion
-from .metrics import apply_scorer, check_scoring
+from .._design.description import describe
+from .._estimators.base import accept_any_table
+from .._estimators.meta import final_step, leading_steps
+from .._storage.state import PlainState
+from .scorers import apply_scorer, check_scoring, takes_weights
 from .tasks import is_collection, read_task
-from .template import final_step
 
 
-class FittedSearch(PlainState, MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     scoring: Any
     refit: Any
     cv_results_: dict[str, Any]
@@ -75,7 +79,40 @@ class FittedSearch(PlainState, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         if is_collection(X, y):
             return self._score_datasets(X)
         model, task = self._model(), read_task(None, X, y, sample_weight, None, is_raw=True)
-        return apply_scorer(check_scoring(self.scoring), model, X, task.y, task.weights)
+        scoring = check_scoring(self.scoring)
+        weights = task.weights if task.weights is not None and takes_weights(scoring) else None
+        return apply_scorer(scoring, model, X, task.y, weights)
+
+    def apply(self, X: Any) -> np.ndarray:
+        """Return the leaf of the winning tree that each row reaches."""
+        return final_step(self._model())[0].apply(self._transformed(X))
+
+    def decision_path(self, X: Any) -> Any:
+        """Return which nodes of the winning tree each row passes, as a sparse array."""
+        return final_step(self._model())[0].decision_path(self._transformed(X))
+
+    def _transformed(self, X: Any) -> Any:
+        for _, step in leading_steps(self._model()):
+            X = X if hasattr(step, "fit_resample") else step.transform(X)
+        return X
+
+    def estimator_at(self, index: int) -> Any:
+        """Return the unfitted estimator of a row of ``cv_results_`` or of ``pareto_front_``."""
+        check_is_fitted(self)
+        rows = self.cv_results_["params"]
+        params = rows[check_integer("index", index, -len(rows), len(rows) - 1)]
+        return clone(self._estimator()).set_params(**clone(params, safe=False))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Those of the winning tree; in a pipeline, of the columns that reach it."""
+        return final_step(self._model())[0].feature_importances_
+
+    @property
+    def scorer_(self) -> Any:
+        """The scorer that ``scoring`` stands for."""
+        check_is_fitted(self)
+        return get_scorer(check_scoring(self.scoring))
 
     @property
     def classes_(self) -> np.ndarray:
@@ -106,7 +143,14 @@ class FittedSearch(PlainState, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         import pandas as pd
 
         check_is_fitted(self)
-        names = ("params", "mean_test_score", "mean_n_nodes", "mean_cost", "length")
+        names: tuple[str, ...] = (
+            "params",
+            "mean_test_score",
+            "mean_n_nodes",
+            "mean_cost",
+            "length",
+        )
+        names += tuple(n for n in ("mean_n_leaves", "mean_n_terms") if n in self.cv_results_)
         columns = {name: [self.cv_results_[name][row] for row in self._front] for name in names}
         return pd.DataFrame(columns, index=self._front)
 
@@ -118,17 +162,15 @@ class FittedSearch(PlainState, MetaEstimatorMixin, ClassifierMixin, BaseEstimato
     def _describe_row(self, row: int) -> str:
         classifier, prefix = final_step(self._estimator())
         params = self.cv_results_["params"][row].items()
-        return describe(classifier.get_params() | {k.removeprefix(prefix): v for k, v in params})
+        return describe(
+            classifier.get_params(deep=False) | {k.removeprefix(prefix): v for k, v in params}
+        )
 
-    def _repr_html_inner(self) -> str:
-        diagram = super()._repr_html_inner()
-        return diagram + self._summary_html() if hasattr(self, "cv_results_") else diagram
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        bundle = super()._repr_mimebundle_(**kwargs)
-        if "text/html" in bundle:
-            bundle["text/html"] = self._repr_html_inner()
-        return bundle
+    def _more_html(self) -> str:
+        if not hasattr(self, "cv_results_"):
+            return ""
+        tree = final_step(getattr(self, "best_estimator_", None))[0]
+        return self._summary_html() + (type(tree)._as_html(self) if hasattr(tree, "tree_") else "")
 
     def _summary_html(self) -> str:
         results = self.cv_results_

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._classifiers.parameters import as_criterion
+from .._design.components import as_criterion
 from .._evolution.codons import Codons, as_population
 from .._evolution.grammar import Grammar
 from .._evolution.loop import Species
@@ -36,7 +36,7 @@ def read_grammar(text: Any) -> Grammar:
 class FormulaSpace:
     """A key is the canonical text of a criterion."""
 
-    varies_input = False
+    has_paths = varies_input = False
 
     def __init__(
         self, template: Template, codons: Codons, max_wraps: int, founders: Sequence[Sequence[int]]
@@ -59,6 +59,9 @@ class FormulaSpace:
             return None if sentence is None else str(as_criterion(sentence))
         except ValueError:  # too long, or a sum within a sum
             return None
+
+    def path(self, key: str | None) -> list[str | None]:
+        return [key]
 
     def params(self, key: str) -> dict[str, Any]:
         return {"criterion": key}

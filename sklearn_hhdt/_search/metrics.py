@@ -1,13 +1,26 @@
-"""Scores: the usual ones from class totals, for many trees at once, and all others by scorer."""
+"""The usual scores, from totals at the leaves, for many trees at once."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import config_context, metrics
+from sklearn import metrics
 
-from .._checks import suggestion
+from .._induction.finishing.results import Results
+from . import probability_metrics as soft
+from .scorers import parts_of
+from .tasks import Task
+
+
+class Metric(NamedTuple):
+    name: str
+    sign: int = 1
+    average: str = ""
+    positive: int = 1  # the class that a binary score is about
+
+    @property
+    def needs_groups(self) -> bool:
+        return self.name in ("roc_auc", "average_precision", "log_loss")
 
 
 class Confusion(NamedTuple):
@@ -28,78 +41,93 @@ _BY_CLASS: dict[str, Callable[[Confusion], np.ndarray]] = {
     "recall": lambda c: _ratio(c.hits, c.actual),
     "jaccard": lambda c: _ratio(c.hits, c.predicted + c.actual - c.hits),
 }
-_SYNONYMS = {"accuracy": "recall_weighted", "f1_micro": "recall_weighted"}
-_SYNONYMS |= {"precision_micro": "recall_weighted", "recall_micro": "recall_weighted"}
-_FROM_TOTALS = {
-    *(f"{name}{average}" for name in _BY_CLASS for average in ("", "_weighted", "_macro")),
-    *_SYNONYMS,
-    "balanced_accuracy",
-    "matthews_corrcoef",
+# By scikit-learn's function: our name, and the options that we can follow.
+_OF_LABELS = {
+    **{getattr(metrics, f"{name}_score"): (name, {"average", "pos_label"}) for name in _BY_CLASS},
+    metrics.accuracy_score: ("accuracy", set()),
+    metrics.balanced_accuracy_score: ("balanced_accuracy", set()),
+    metrics.matthews_corrcoef: ("matthews", set()),
+}
+_OF_PROBABILITIES = {
+    metrics.roc_auc_score: ("roc_auc", {"average", "multi_class"}),
+    metrics.average_precision_score: ("average_precision", {"pos_label"}),
+    metrics.log_loss: ("log_loss", set()),
+    metrics.brier_score_loss: ("brier", {"pos_label"}),
 }
 
 
-def has_shortcut(scoring: Any, classes: np.ndarray, has_zero_weights: bool) -> bool:
-    """Whether `score_totals` is sure to give what scikit-learn's scorer gives."""
-    if not isinstance(scoring, str) or scoring not in _FROM_TOTALS:
-        return False
-    if scoring in _BY_CLASS:  # these score the class 1 of two, which has to come last
-        return len(classes) == 2 and classes.dtype.kind in "biuf" and classes[1] == 1
-    # A macro average counts a class even if only weightless rows have it.
-    return not (has_zero_weights and scoring.endswith("_macro"))
+def find_metric(scoring: Any, task: Task, is_complete: bool) -> Metric | None:
+    """What is sure to give the scorer's results, if anything is.
+
+    ``is_complete`` says that both parts of every fold have every class.
+    """
+    if (parts := parts_of(scoring)) is None:
+        return None
+    method = next((m for m in parts.methods if m != "decision_function"), "")  # we have none
+    known = {"predict": _OF_LABELS, "predict_proba": _OF_PROBABILITIES}.get(method, {})
+    name, followed = known.get(parts.metric, (None, set()))
+    if name is None or not parts.options.keys() <= followed:
+        return None
+    classes, label = task.labels.classes.tolist(), parts.options.get("pos_label", 1)
+    is_about_one = len(classes) == 2 and label in classes
+    metric = Metric(name, parts.sign, positive=classes.index(label) if is_about_one else 1)
+    if name in _BY_CLASS:
+        average = parts.options.get("average", "binary")
+        # A macro average counts a class even if only weightless rows have it.
+        has_zeros = task.test_weights is not None and not task.test_weights.all()
+        is_sure = {"binary": is_about_one, "macro": not has_zeros, "weighted": True}
+        if average == "micro" and name != "jaccard":
+            return metric._replace(name="accuracy")
+        return metric._replace(average=average) if is_sure.get(average) else None
+    if name == "roc_auc":
+        average = "binary" if len(classes) == 2 else parts.options.get("average", "macro")
+        is_ovr = parts.options.get("multi_class") == "ovr" and average in ("macro", "weighted")
+        is_sure_of_auc = is_complete and len(classes) > 1 and (average == "binary" or is_ovr)
+        return metric._replace(average=average) if is_sure_of_auc else None
+    if name == "average_precision":
+        return metric if is_complete and is_about_one else None
+    if name in ("log_loss", "brier"):
+        # By name both allow for a fold that lacks a class, but Brier's scale may then change.
+        is_lenient = isinstance(scoring, str) and name == "log_loss"
+        return metric if (is_complete or is_lenient) and len(classes) > 1 else None
+    return metric
 
 
-def score_totals(scoring: str, c: Confusion) -> np.ndarray:
-    if scoring == "balanced_accuracy":
+def score_results(metric: Metric, results: Results, actual: np.ndarray) -> np.ndarray:
+    """A score for each line. ``actual`` is the test weight of each class."""
+    if metric.name == "brier":
+        scores = results.lines["squared_error"] / actual.sum() / (2 if len(actual) == 2 else 1)
+    elif metric.needs_groups:
+        scores = _score_groups(metric, soft.read_groups(results), actual)
+    else:
+        scores = _score_totals(metric, Confusion(results.hits, results.predicted, actual))
+    return metric.sign * scores
+
+
+def _score_groups(metric: Metric, groups: soft.Groups, actual: np.ndarray) -> np.ndarray:
+    if metric.name == "log_loss":
+        return soft.log_loss(groups) / actual.sum()
+    if metric.name == "average_precision":
+        return soft.average_precision(groups, metric.positive)
+    if metric.average == "binary":
+        return soft.roc_auc(groups, 1)
+    weights = actual if metric.average == "weighted" else np.ones(len(actual))
+    return sum(w * soft.roc_auc(groups, c) for c, w in enumerate(weights)) / weights.sum()
+
+
+def _score_totals(metric: Metric, c: Confusion) -> np.ndarray:
+    if metric.name == "balanced_accuracy":
         return _BY_CLASS["recall"](c).sum(axis=1) / np.count_nonzero(c.actual)
     total = c.actual.sum()
-    if scoring == "matthews_corrcoef":
+    if metric.name == "matthews":
         covariance = c.hits.sum(axis=1) * total - (c.predicted * c.actual).sum(axis=1)
         spread = (c.predicted.sum(axis=1) ** 2 - (c.predicted**2).sum(axis=1)) * (
             total**2 - (c.actual**2).sum()
         )
         return _ratio(covariance, np.sqrt(np.maximum(spread, 0)))
-    name, _, average = _SYNONYMS.get(scoring, scoring).partition("_")
-    by_class = _BY_CLASS[name](c)
-    if average == "weighted":
-        return (by_class * c.actual).sum(axis=1) / total
-    if average == "macro":
+    by_class = _BY_CLASS["recall" if metric.name == "accuracy" else metric.name](c)
+    if metric.average == "macro":
         return by_class.sum(axis=1) / np.count_nonzero(c.predicted + c.actual, axis=1)
-    return by_class[:, -1]
-
-
-def check_scoring(scoring: Any) -> Any:
-    if scoring is None:
-        return "accuracy"
-    names = metrics.get_scorer_names()
-    if isinstance(scoring, str) and scoring not in names:
-        raise ValueError(f"scoring={scoring!r} is not a known scorer.{suggestion(scoring, names)}")
-    if not isinstance(scoring, str) and not callable(scoring):
-        raise ValueError(f"scoring must be one scorer's name, or a callable; got {scoring!r}.")
-    return metrics.check_scoring(scoring=scoring) if callable(scoring) else scoring
-
-
-_PROBABILITY_LOSSES = {
-    "neg_log_loss": metrics.log_loss,
-    "neg_brier_score": metrics.brier_score_loss,
-}
-
-
-def apply_scorer(scoring: Any, model: Any, X: Any, y: np.ndarray, weights: Any) -> float:
-    if isinstance(scoring, str) and scoring in _PROBABILITY_LOSSES:
-        # A small fold may lack a class, or hold one that training did not.
-        labels = np.union1d(model.classes_, y)
-        proba = np.zeros((len(y), len(labels)))
-        proba[:, np.searchsorted(labels, model.classes_)] = model.predict_proba(X)
-        loss = _PROBABILITY_LOSSES[scoring]
-        return (
-            -float(loss(y, proba, sample_weight=weights, labels=labels)) if len(labels) > 1 else 0.0
-        )
-    scorer = metrics.get_scorer(scoring)
-    extra = {"sample_weight": weights} if weights is not None and _takes_weights(scorer) else {}
-    with config_context(enable_metadata_routing=False):
-        return float(scorer(model, X, y, **extra))
-
-
-def _takes_weights(scorer: Any) -> bool:
-    function = getattr(scorer, "_score_func", scorer)  # make_scorer wraps the metric
-    return "sample_weight" in inspect.signature(function).parameters
+    if metric.average == "binary":
+        return by_class[:, metric.positive]
+    return (by_class * c.actual).sum(axis=1) / total

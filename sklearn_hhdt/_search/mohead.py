@@ -1,20 +1,28 @@
 """The search for a whole tree algorithm."""
 
+import logging
 from typing import Any, Self
 
 import numpy as np
 
-from .._classifiers import HeadDTClassifier
+from .._estimators import HeadDTClassifier
 from .._evolution.ranking import STRATEGIES
-from .._public import public
+from .._public import public, with_shared_docs
 from .base import BaseSearch
+from .default_space import default_space
 from .design_space import DesignSpace
-from .docstrings import with_shared_docs
+from .docstrings import SHARED_DOCS
+from .genome_spaces import format1_space, published_space
+from .run import Run
+from .scorers import check_scoring, needs_probabilities, score_tolerance
+from .selection import with_brier_score
+from .settings import Settings
+from .tasks import Task
 from .template import Template
 
 
 @public
-@with_shared_docs
+@with_shared_docs(SHARED_DOCS)
 class MOHeadDTSearch(BaseSearch):
     """Evolve a whole decision-tree algorithm, for both score and tree size.
 
@@ -34,10 +42,9 @@ class MOHeadDTSearch(BaseSearch):
         which scores every design and keeps the Pareto front and the best 1,000.
     n_generations : int, default=20
     initialization : {"seeded", "random"}, default="seeded"
-        ``"seeded"`` starts from the estimator's own design and others that often do well. Its space
-        adds three formulas and one-against-the-rest splits, and has the two holdout pruners only
-        if ``search_space`` names them or ``holdout_fraction``. ``"random"`` is the published start
-        and space, which ``"exhaustive"`` searches too.
+        ``"seeded"`` is the default space: a few proven ways to grow a tree, most with a teacher,
+        each with a whole path of sizes. It follows the scorer, and grows with ``search_space``.
+        ``"random"`` is the published start and space, which ``"exhaustive"`` searches too.
     {shared}
     n_designs_ : int
         The size of the space.
@@ -59,6 +66,7 @@ class MOHeadDTSearch(BaseSearch):
     strategy: str
     initialization: str
     population_size: int
+    tolerances: Any
 
     def __init__(
         self,
@@ -76,7 +84,7 @@ class MOHeadDTSearch(BaseSearch):
         objectives: tuple[str, ...] = ("score", "n_nodes"),
         tolerances: dict[str, float] | None = None,
         objective_weights: dict[str, float] | None = None,
-        selection: str = "all",
+        selection: str = "auto",
         scoring: Any = "f1_weighted",
         cv: Any = None,
         refit: Any = True,
@@ -84,6 +92,7 @@ class MOHeadDTSearch(BaseSearch):
         n_jobs: int | None = None,
         verbose: int = 0,
         max_time: float | None = None,
+        n_iter_no_change: int | None = None,
         max_cache_bytes: int = 2**29,
         checkpoint: Any = None,
         random_state: Any = None,
@@ -98,9 +107,38 @@ class MOHeadDTSearch(BaseSearch):
     def _published_selection(self) -> tuple[int, int]:
         return 2, 0 if self.strategy == "lexicographic" else max(1, self.population_size // 20)
 
-    def _space(self, template: Template) -> DesignSpace:
-        is_seeded = self.initialization == "seeded" and self.strategy != "exhaustive"
-        return DesignSpace(template, self.search_space, is_seeded)
+    def _space(self, template: Template, tasks: list[Task], resumes_format1: bool) -> DesignSpace:
+        if self.initialization != "seeded" or self.strategy == "exhaustive":
+            return published_space(template, self.search_space)
+        if resumes_format1:
+            logging.getLogger("sklearn_hhdt").warning(
+                "sklearn_hhdt: this checkpoint is from release 0.1, so the search goes on in that "
+                "release's default space. Use a new folder for today's."
+            )
+            return format1_space(template, self.search_space)
+        scoring = check_scoring(self.scoring)
+        return default_space(template, self.search_space, tasks, needs_probabilities(scoring))
+
+    def _adapt(self, settings: Settings, space: DesignSpace, tasks: list[Task]) -> Settings:
+        if not space.is_default or "score" in (self.tolerances or {}):
+            return settings
+        tolerances = [score_tolerance(settings.scoring, task.labels.codes) for task in tasks]
+        return settings.with_score_tolerance(float(np.mean(tolerances)))
+
+    def _steady_winner(self, run: Run, winner: int) -> int:
+        """The Brier score helps only where it wants what the user does: few errors of any kind."""
+        own = run.workload.template.own_params
+        applies = (
+            isinstance(run.space, DesignSpace)
+            and run.space.is_default
+            and self.strategy not in ("single", "weighted")
+            and len(run.settings.columns) > 1
+            and "score" not in (self.tolerances or {})
+            and run.settings.scoring in ("accuracy", "f1_weighted", "f1_micro")
+            and own["class_weight"] is own["cost_matrix"] is None
+        )
+        steadier = with_brier_score(run) if applies else None
+        return winner if steadier is None else steadier
 
     def _space_facts(self, space: DesignSpace) -> dict[str, Any]:
         return {"n_designs_": space.size}

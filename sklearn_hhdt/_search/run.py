@@ -11,7 +11,8 @@ from .._evolution.loop import Population, evolve
 from .._evolution.ranking import best_first
 from .archive import INVALID, Archive
 from .evaluation import Evaluator, Space
-from .exhaustive import N_BEST_KEPT, Sweep
+from .exhaustive import N_BEST_KEPT, Enumeration
+from .jobs import OutOfTime
 from .settings import Settings
 
 
@@ -21,35 +22,45 @@ class Run:
     ) -> None:
         self.archive = Archive(space, evaluator)
         self.n_steps, self.workload = n_generations, evaluator.workload
-        self._space: Space = space
-        self._evaluator, self._settings, self._seed = evaluator, settings, seed
+        self.space: Space = space
+        self._evaluator, self.settings, self._seed = evaluator, settings, seed
         self._population: Population | None = None
-        self._sweep = None
+        self.checkpoint, self.is_out_of_time = evaluator.checkpoint, False
+        self._enumeration = None
         if settings.ranking.strategy == "exhaustive":
-            self._sweep = Sweep(space, evaluator, settings.columns)
-            self.n_steps = self._sweep.n_steps
+            self._enumeration = Enumeration(space, evaluator, settings.columns)
+            self.n_steps = self._enumeration.n_steps
 
     def announce(self, verbose: int) -> None:
         """Show the work ahead of an exhaustive search; if there is much, even unasked."""
-        if (sweep := self._sweep) is None:
+        if (plan := self._enumeration) is None:
             return
         message = (
-            f"Exhaustive search of {self._space.size:,} designs: {sweep.n_behaviours:,} distinct "  # type: ignore[attr-defined]
-            f"behaviours from {sweep.n_trees:,} trees, on each of "
-            f"{len(self._evaluator.workload.folds)} fold(s), in {sweep.n_steps:,} steps."
+            f"Exhaustive search of {self.space.size:,} designs: {plan.n_behaviours:,} distinct "  # type: ignore[attr-defined]
+            f"behaviours from {plan.n_trees:,} trees, on each of "
+            f"{len(self._evaluator.workload.folds.all)} fold(s), in {plan.n_steps:,} steps."
         )
         if verbose:
             print(message, file=sys.stderr, flush=True)
-        elif sweep.n_behaviours > N_BEST_KEPT:
+        elif plan.n_behaviours > N_BEST_KEPT:
             logging.getLogger("sklearn_hhdt").warning(message)
 
-    def steps(self) -> Iterator[dict[str, Any]]:
-        """Do a generation for each row of history that is asked for."""
-        self.archive.add([self._space.baseline])
-        for means in self._sweep.steps() if self._sweep else self._generations():
+    def describe_work(self) -> str:
+        grown = self.workload.n_trees_grown  # in this process
+        return (
+            f"{len(self.archive.params):,} candidates scored"
+            + f", {grown:,} trees grown" * bool(grown)
+        )
+
+    def steps(self, deadline: float | None) -> Iterator[dict[str, Any]]:
+        """Do a generation for each row of history that is asked for, until the deadline."""
+        self.archive.add([self.space.baseline])
+        for means in self._until(
+            deadline, self._enumeration.steps() if self._enumeration else self._generations()
+        ):
             seen = self.archive.objectives
-            if self._sweep:
-                seen = np.concatenate([seen, self._sweep.objectives])
+            if self._enumeration:
+                seen = np.concatenate([seen, self._enumeration.objectives])
             self._refuse_total_failure(seen)
             leaders = seen[seen[:, 0] == np.nanmin(seen[:, 0])]
             yield {
@@ -60,13 +71,38 @@ class Run:
                 "n_candidates": len(seen),
             }
 
+    def _until(self, deadline: float | None, steps: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        """A generation that is cut short is the last. What it had scored is kept."""
+        if not np.isnan(self.archive.objectives[0, 0]):  # or there would be no best so far
+            self._evaluator.deadline = deadline
+        try:
+            for means in steps:
+                yield means
+                self._evaluator.deadline = deadline
+        except OutOfTime:
+            self.is_out_of_time = True
+            yield np.full(2, np.nan)
+
     def _generations(self) -> Iterator[np.ndarray]:
-        ranking, breeding, columns, _ = self._settings
-        space, rng = self._space, np.random.default_rng(self._seed)
+        ranking, breeding, columns, _ = self.settings
+        space, rng = self.space, np.random.default_rng(self._seed)
 
         def evaluate(genomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            rows, objectives = self.archive.add(space.decode(genomes))
-            return rows, objectives[:, columns]
+            """A genome is judged by the best candidate on its path."""
+            keys = space.decode(genomes)
+            if not space.has_paths:
+                rows, objectives = self.archive.add(keys)
+                return rows, objectives[:, columns]
+            paths = {key: space.path(key) for key in dict.fromkeys(keys)}
+            rows, objectives = self.archive.add([each for path in paths.values() for each in path])
+            objectives, best, start = objectives[:, columns], {}, 0
+            for key, path in paths.items():
+                on_path = objectives[start : start + len(path)]
+                is_choice = not np.isnan(on_path[:, 0]).all()
+                best[key] = start + (ranking.winner(on_path) if is_choice else 0)
+                start += len(path)
+            places = [best[key] for key in keys]
+            return rows[places], objectives[places]
 
         for population in evolve(space.species, evaluate, ranking, breeding, space.founders, rng):
             self._population = population
@@ -82,10 +118,12 @@ class Run:
 
     def finish(self, selection: str) -> tuple[int, np.ndarray]:
         """Return the winner's row, and the rows that it was chosen from."""
-        if self._sweep:
-            self.archive.add(self._sweep.kept)
-        last, objectives = self._population, self.archive.objectives[:, self._settings.columns]
+        if self._enumeration:
+            deadline, self._evaluator.deadline = self._evaluator.deadline, None
+            self.archive.add(self._enumeration.kept)
+            self._evaluator.deadline = deadline
+        last, objectives = self._population, self.archive.objectives[:, self.settings.columns]
         if selection == "last_generation" and last is not None and np.isfinite(last.fitness).any():
             winner = last.ids[best_first(last.objectives, last.fitness)[0]]
             return int(winner), np.unique(last.ids[last.ids != INVALID])
-        return self._settings.ranking.winner(objectives), np.arange(len(objectives))
+        return self.settings.ranking.winner(objectives), np.arange(len(objectives))

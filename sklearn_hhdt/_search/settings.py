@@ -11,10 +11,13 @@ from .._checks import check_choice, check_flag, check_integer, check_number, che
 from .._evolution.loop import Breeding
 from .._evolution.ranking import Ranking
 from .evaluation import OBJECTIVES
-from .metrics import check_scoring
+from .scorers import check_scoring
 
 TOLERANCES = {"score": 0.01, "n_nodes": 2.0, "cost": 0.0, "length": 0.0}
+TOLERANCES |= {"n_leaves": 1.0, "n_terms": 1.0}
 WEIGHTS = {"score": 1.0, "n_nodes": 1e-3, "cost": 1e-8, "length": 1e-3}
+WEIGHTS |= {"n_leaves": 2e-3, "n_terms": 1e-3}
+SIZES = ("n_nodes", "n_leaves", "n_terms")
 
 _MAX_POPULATION = 10_000  # rankings compare every pair
 
@@ -25,10 +28,20 @@ class Settings(NamedTuple):
     columns: list[int]  # of the objectives, within OBJECTIVES
     scoring: Any
 
+    @property
+    def front_columns(self) -> list[int]:
+        """A front always has a measure of size."""
+        has_size = any(OBJECTIVES[column] in SIZES for column in self.columns)
+        return sorted({*self.columns, *([] if has_size else [OBJECTIVES.index("n_nodes")])})
+
+    def with_score_tolerance(self, tolerance: float) -> "Settings":
+        tolerances = np.array([tolerance, *self.ranking.tolerances[1:]])
+        return self._replace(ranking=self.ranking._replace(tolerances=tolerances))
+
 
 def check_settings(search: Any) -> Settings:
     check_choice("strategy", search.strategy, search._strategies)
-    check_choice("selection", search.selection, ("all", "last_generation"))
+    check_choice("selection", search.selection, ("auto", "all", "last_generation"))
     check_choice("initialization", search.initialization, ("seeded", "random"))
     check_integer("n_generations", search.n_generations, 1)
     check_integer("max_cache_bytes", search.max_cache_bytes, 0, 2**62)
@@ -39,6 +52,8 @@ def check_settings(search: Any) -> Settings:
         check_flag("refit", search.refit)
     if search.max_time is not None:
         check_number("max_time", search.max_time, 0)
+    if search.n_iter_no_change is not None:
+        check_integer("n_iter_no_change", search.n_iter_no_change, 1)
     if search.n_jobs is not None and (not isinstance(search.n_jobs, Integral) or not search.n_jobs):
         raise ValueError(f"n_jobs must be None or an integer other than 0; got {search.n_jobs!r}.")
     if not isinstance(search.error_score, Real) and search.error_score != "raise":
@@ -51,7 +66,7 @@ def check_settings(search: Any) -> Settings:
         search.strategy,
         _per_objective("tolerances", search.tolerances, TOLERANCES, names),
         _per_objective("objective_weights", search.objective_weights, WEIGHTS, names),
-        names.index("n_nodes") if "n_nodes" in names else None,
+        next((place for place, name in enumerate(names) if name in ("n_nodes", "n_leaves")), None),
     )
     columns = [OBJECTIVES.index(name) for name in names]
     return Settings(ranking, _breeding(search, ranking), columns, check_scoring(search.scoring))

@@ -1,13 +1,17 @@
 """The estimator that a search varies: a classifier, or a pipeline that ends in one."""
 
-from numbers import Integral
 from typing import Any, NamedTuple
 
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
-from .._classifiers import EvolvedSplitTreeClassifier, HeadDTClassifier
+from .._design.parameters import as_key, data_parameters
+from .._estimators import EvolvedSplitTreeClassifier, HeadDTClassifier
+from .._estimators.meta import final_step, leading_steps, open_seeds
+from .jobs import Source
+from .routing import weight_request
+
+_TEACHING = ("teacher", "random_state", "loss", "n_synthetic")
 
 
 class Template(NamedTuple):
@@ -15,6 +19,8 @@ class Template(NamedTuple):
     classifier: Any
     prefix: str  # of the classifier's parameters within the estimator's
     seeds: dict[str, int]  # for each random_state that was left open, by its full name
+    own_params: dict[str, Any]  # the classifier's
+    weighted: tuple[str, ...]  # the prefixes of the steps that get sample_weight
 
     @property
     def has_transformers(self) -> bool:
@@ -30,28 +36,17 @@ class Template(NamedTuple):
             return self.seeds | params
         return self.seeds | {self.prefix + name: value for name, value in params.items()}
 
+    def source(self, params: dict[str, Any]) -> Source:
+        shaping = data_parameters(self.own_params | params)
+        encoding = as_key([value for name, value in shaping.items() if name not in _TEACHING])
+        teacher = encoding, as_key(shaping["teacher"]), shaping["random_state"], shaping["loss"]
+        return Source(shaping, encoding, teacher, (teacher, shaping["n_synthetic"]))
+
     def fit(self, estimator: Any, X: Any, y: Any, weights: Any) -> Any:
-        """Fit a copy of the estimator. Weights go to the classifier alone."""
-        extra = {} if weights is None else {self.prefix + "sample_weight": weights}
+        """Fit a copy of the estimator."""
+        extra = {} if weights is None else {p + "sample_weight": weights for p in self.weighted}
         with config_context(enable_metadata_routing=False):
             return estimator.fit(X, y, **extra)
-
-
-def final_step(estimator: Any) -> tuple[Any, str]:
-    prefix = ""
-    while isinstance(estimator, Pipeline) and estimator.steps:
-        name, estimator = estimator.steps[-1]
-        prefix += f"{name}__"
-    return estimator, prefix
-
-
-def open_seeds(estimator: Any, seed: int) -> dict[str, int]:
-    """``seed`` for each ``random_state``, at any depth, that would not give one result."""
-    return {
-        name: seed
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and not isinstance(value, Integral)
-    }
 
 
 def make_template(estimator: Any, allowed: tuple[type, ...], seed: int) -> Template:
@@ -62,15 +57,15 @@ def make_template(estimator: Any, allowed: tuple[type, ...], seed: int) -> Templ
         )
     estimator = clone(estimator)
     seeds = open_seeds(estimator, seed)
-    classifier, prefix = final_step(estimator.set_params(**seeds))
-    classifier._tree_params()
-    return Template(estimator, classifier, prefix, seeds)
-
-
-def transformer_steps(estimator: Any) -> list[tuple[str, Any]]:
-    """The steps before the classifier, nested pipelines flattened."""
-    steps = []
-    while isinstance(estimator, Pipeline):
-        steps += estimator.steps[:-1]
-        estimator = estimator.steps[-1][1]
-    return steps
+    classifier, prefix = final_step(estimator)
+    if isinstance(classifier, EvolvedSplitTreeClassifier) and classifier.teacher is None:
+        seeds.pop(prefix + "random_state", None)  # nothing in it is random
+    estimator.set_params(**seeds)
+    # The classifier gets the weights unless it declines them, and a transformer only if it asks.
+    weighted = [
+        f"{name}__" for name, step in leading_steps(estimator) if weight_request(step, "fit")
+    ]
+    weighted += [prefix] * (weight_request(classifier, "fit") is not False)
+    return Template(
+        estimator, classifier, prefix, seeds, classifier._tree_params(), tuple(weighted)
+    )

@@ -1,62 +1,33 @@
-"""The folds of a search, and the scoring of candidates on them. This is what workers hold."""
+"""The scoring of candidates on folds. This is what workers hold."""
 
+import contextlib
+import itertools
 import threading
-from typing import Any, NamedTuple
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from .._classifiers.frames import Frame, read_frame
-from .._classifiers.inputs import Sample, training_set
-from .._classifiers.schema import encode
-from .._induction.data import Table, TrainingData, make_table
-from .._induction.design import Finish, Growth, Traits, essential_growth
+from .._compat.libraries import take_rows
+from .._data.encoding import Encoded
+from .._design.parameters import to_plan
+from .._induction.data.table import Table, Traits, find_traits
 from .._induction.engine import Engine, SizeLimitError
-from .._induction.finish import Results
-from .._limits import MAX_CLASSES
+from .._induction.equivalence import essential_growth
+from .._induction.induce import Training, finish_tree
+from .._induction.plan import Growth, Stops, loosest
+from .._induction.workspace import new_results
 from .cache import Cache
-from .metrics import Confusion, apply_scorer, has_shortcut, score_totals
+from .folds import Folds
+from .jobs import MEASURES, Failure, FitJob, Outcome, OutOfTime, TreeJob, failed
+from .metrics import find_metric, score_results
+from .scorers import apply_scorer
 from .tasks import Split, Task, naming
-from .template import Template, transformer_steps
-
-SCORE, N_NODES, COST = range(3)
-
-
-class Fold(NamedTuple):
-    task: int
-    train: np.ndarray
-    test: np.ndarray
-    steps: list[tuple[str, Any]]  # the transformers, fitted on the training rows
-    transformed: tuple[Any, Any] | None  # what they made of the training and test rows
-
-
-class TreeJob(NamedTuple):
-    """Grow one tree, and finish it in several ways."""
-
-    fold: int
-    growth: Growth
-    finishes: np.ndarray
-
-
-class FitJob(NamedTuple):
-    """Fit the classifier and call the scorer, as GridSearchCV does."""
-
-    fold: int
-    params: dict[str, Any]
-
-
-class Outcome(NamedTuple):
-    measures: np.ndarray  # (n, 3): score, nodes and cost; NaN for a failure
-    errors: dict[int, Exception]  # by line
-
-
-class _Encoded(NamedTuple):
-    data: TrainingData
-    test: Table
-    places: np.ndarray  # of the engine's classes among the task's
-    actual: np.ndarray  # the test weight of each of the task's classes
+from .template import Template
 
 
 class Workload:
@@ -71,46 +42,56 @@ class Workload:
     ) -> None:
         self.template, self.tasks, self.scoring = template, tasks, scoring
         self.cache = Cache(max_cache_bytes)
+        self.folds = Folds(template, tasks, splits, self.cache)
         self._is_cancelled = False
         self._busy: set[Engine] = set()
-        self.folds: list[Fold] = []
-        self.n_cells = 0
-        traits, test_gaps, zero_weights = [], [], []
-        for index, task in enumerate(tasks):
-            with naming(task.name):
-                for split in splits[index]:
-                    self.folds.append(self._make_fold(index, split))
-                    data, test, *_ = self._encoded(len(self.folds) - 1)
-                    self.n_cells += data.table.X.size
-                    traits.append(data.traits)
-                    test_gaps.append(np.isnan(test.X).any())
-                    zero_weights.append(not test.weights.all())
+        self.n_cells = self.n_trees_grown = 0
+        traits, has_test_gaps, is_complete = [], False, [True] * len(tasks)
+        # Backwards, so that the folds that are needed first are the ones left in the cache.
+        for index, fold in reversed(list(enumerate(self.folds.all))):
+            with naming(tasks[fold.task].name):
+                encoded, test = self.folds.encoded(index, template.source({}))
+                if not test.weights.any():
+                    raise ValueError("sample_weight is zero for all the test rows of a fold of cv.")
+            self.n_cells += encoded.table.X.size
+            gaps, n_classes = (
+                np.isnan(encoded.table.X).any(axis=0),
+                len(tasks[fold.task].labels.classes),
+            )
+            traits.append(
+                find_traits(encoded.features["n_values"], gaps, len(encoded.class_places))
+            )
+            has_test_gaps |= bool(np.isnan(test.X).any())
+            n_tested = np.count_nonzero(np.bincount(test.y, test.weights))
+            is_complete[fold.task] &= len(encoded.classes) == n_tested == n_classes
         self.traits = Traits(*map(any, zip(*traits, strict=True)))
-        self.predicts_gaps = self.traits.has_gaps or any(test_gaps)
-        self.shares_trees = (
-            template.is_stock
-            and not varies_input
-            and all(has_shortcut(scoring, t.labels.classes, any(zero_weights)) for t in tasks)
-        )
+        self.predicts_gaps = self.traits.has_gaps or has_test_gaps
+        if not template.is_stock or varies_input:  # then nothing is known not to matter
+            self.traits, self.predicts_gaps = Traits(*[True] * len(self.traits)), True
+        self._metrics = [
+            find_metric(scoring, *pair) for pair in zip(tasks, is_complete, strict=True)
+        ]
+        self.scores_in_bulk = template.is_stock and all(self._metrics)
+
+    @property
+    def idle_parameters(self) -> list[str]:
+        """Those that this data cannot judge."""
         applies = {
             "binary_splits": self.traits.has_multiway or self.traits.has_nominal_gaps,
             "missing_split": self.traits.has_gaps,
             "missing_distribute": self.traits.has_gaps,
             "missing_predict": self.predicts_gaps,
         }
-        is_known = template.is_stock and not varies_input
-        self.idle_parameters = [name for name in applies if is_known and not applies[name]]
+        return [name for name in applies if not applies[name]]
 
-    def run(self, jobs: list[Any]) -> list[Outcome]:
-        """Do jobs of one kind. Those of one fold should stand together."""
-        if not self.shares_trees:
-            return [self._fit(job) for job in jobs if not self._is_cancelled]
+    def run(self, jobs: list[Any], deadline: float | None = None) -> list[Outcome]:
+        """Do jobs of one kind. Those of one fold and source should stand together."""
         outcomes: list[Outcome] = []
-        while len(outcomes) < len(jobs) and not self._is_cancelled:
-            start = stop = len(outcomes)
-            while stop < len(jobs) and jobs[stop].fold == jobs[start].fold:
-                stop += 1
-            outcomes += self._derive_all(jobs[start:stop])
+        try:
+            for _, group in itertools.groupby(jobs, lambda job: (job.fold, job.source.key)):
+                outcomes += self._run_alike(list(group), deadline)
+        except CancelledError:
+            raise OutOfTime from None
         return outcomes
 
     def cancel(self) -> None:
@@ -118,131 +99,155 @@ class Workload:
         for engine in list(self._busy):
             engine.cancel()
 
-    def _make_fold(self, index: int, split: Split) -> Fold:
-        task, (train, test) = self.tasks[index], split
-        if task.weights is not None and not task.weights[test].any():
-            raise ValueError("sample_weight is zero for all the test rows of a fold of cv.")
-        if not self.template.has_transformers:
-            return Fold(index, train, test, [], None)
-        (X_train, y, _), X_test, steps = task.rows(train), task.rows(test)[0], []
-        with config_context(enable_metadata_routing=False):
-            for name, step in transformer_steps(self.template.estimator):
-                if step is not None and step != "passthrough":
-                    head = Pipeline([("step", clone(step))])
-                    X_train, X_test = head.fit_transform(X_train, y), head.transform(X_test)
-                    step = head[0]
-                steps.append((name, step))
-        return Fold(index, train, test, steps, (X_train, X_test))
+    def _check_time(self, deadline: float | None) -> None:
+        if self._is_cancelled or (deadline is not None and time.time() >= deadline):
+            raise CancelledError
 
-    def _frames(self, fold: Fold) -> tuple[Frame, Frame]:
-        if fold.transformed is not None:
-            return read_frame(fold.transformed[0]), read_frame(fold.transformed[1])
-        frame = read_frame(self.tasks[fold.task].X)
-        return frame.take(fold.train), frame.take(fold.test)
-
-    def _encoded(self, index: int) -> _Encoded:
-        if (encoded := self.cache.get(("fold", index))) is not None:
-            return encoded
-        fold, classifier = self.folds[index], self.template.classifier
-        task, (train, test) = self.tasks[fold.task], self._frames(fold)
-        weights = np.ones(len(task.labels.codes)) if task.weights is None else task.weights
-        sample = Sample(train, task.labels.take(fold.train), weights[fold.train])
-        data, schema, classes, places = training_set(
-            sample, classifier.categorical_features, classifier.class_weight, warn=False
-        )
-        places = np.searchsorted(task.labels.classes, classes[places])
-        engine_class = np.full(len(task.labels.classes), MAX_CLASSES)  # never predicted
-        engine_class[places] = np.arange(len(places))
-        X, codes = encode(test, schema, type(classifier).__name__), task.labels.codes[fold.test]
-        table = make_table(X, engine_class[codes], weights[fold.test])
-        encoded = _Encoded(
-            data, table, places, np.bincount(codes, table.weights, len(engine_class))
-        )
-        self.cache.put(("fold", index), encoded, data.nbytes + table.nbytes)
-        return encoded
-
-    def _derive_all(self, jobs: list[TreeJob]) -> list[Outcome]:
-        data, test, places, actual = self._encoded(jobs[0].fold)
-        key = ("engine", jobs[0].fold, threading.get_ident())
-        engine = self.cache.take(key) or Engine(data)
-        bounds = np.cumsum([0, *(len(job.finishes) for job in jobs)]).tolist()
-        results = engine.new_results(bounds[-1])
-        self._busy.add(engine)
-        errors = [
-            self._derive(engine, job, data.traits, test, results, start)
-            for job, start in zip(jobs, bounds, strict=False)
-            if not self._is_cancelled
-        ]
-        self._busy.discard(engine)
-        self.cache.put(key, engine, engine.nbytes + data.nbytes)
-
-        hits, predicted = np.zeros((2, bounds[-1], len(actual)))
-        hits[:, places], predicted[:, places] = results.hits, results.predicted
-        scores = score_totals(self.scoring, Confusion(hits, predicted, actual))
-        measures = np.column_stack([scores, results.n_nodes, results.cost])
-        outcomes = [
-            Outcome(measures[a:b], e) for a, b, e in zip(bounds, bounds[1:], errors, strict=False)
-        ]
-        for outcome in outcomes:
-            for line in outcome.errors:
-                outcome.measures[line] = np.nan
+    def _run_alike(self, jobs: list[Any], deadline: float | None) -> list[Outcome]:
+        fold, source, outcomes = jobs[0].fold, jobs[0].source, []
+        if not self.template.is_stock:
+            for job in jobs:
+                self._check_time(deadline)
+                outcomes.append(self._fit_and_score(job, None))
+            return outcomes
+        self._check_time(deadline)
+        try:
+            encoded, test = self.folds.encoded(fold, source)
+            training = self.folds.training(fold, source, encoded)
+        except ValueError as error:  # such as a teacher's
+            return [failed(len(job.finishes) if self.scores_in_bulk else 1, error) for job in jobs]
+        with self._engine(jobs[0], training, deadline) as engine:
+            if self.scores_in_bulk:
+                return self._score_in_bulk(jobs, engine, encoded, test)
+            for job in jobs:
+                self._check_time(deadline)
+                outcomes.append(self._fit_and_score(job, (engine, encoded, training)))
         return outcomes
 
-    def _derive(
-        self,
-        engine: Engine,
-        job: TreeJob,
-        traits: Traits,
-        test: Table,
-        results: Results,
-        start: int,
-    ) -> dict[int, Exception]:
-        growth = essential_growth(job.growth, traits)
-        key = ("tree", job.fold, growth)
-        if (tree := self.cache.get(key)) is None:
+    @contextlib.contextmanager
+    def _engine(self, job: Any, training: Training, deadline: float | None) -> Iterator[Engine]:
+        key = ("engine", job.fold, job.source.key, threading.get_ident())
+        engine = self.cache.take(key) or Engine(training.data)
+        self._busy.add(engine)
+        alarm = threading.Timer(deadline - time.time(), engine.cancel) if deadline else None
+        try:
+            self._check_time(deadline)
+            if alarm:
+                alarm.start()
+            yield engine
+        finally:
+            self._busy.discard(engine)
+            if alarm:
+                alarm.cancel()
+        self.cache.put(key, engine, engine.nbytes + training.data.nbytes)
+
+    def _load_tree(self, engine: Engine, job: Any, growth: Growth) -> bool:
+        """Have the engine hold the shared tree; False if that is past a limit."""
+        key = ("tree", job.fold, job.source.key, growth)
+        tree = self.cache.get(key)
+        stops = loosest(tree.stops, job.stops) if tree else job.stops
+        if tree and tree.stops == stops:
+            engine.load(growth, tree)
+        elif tree is not False:
             try:
-                engine.grow(growth)
+                engine.grow(growth, stops)
                 tree = engine.save()
+                self.n_trees_grown += 1
             except SizeLimitError:
                 tree = False
             self.cache.put(key, tree, tree.nbytes if tree else 0)
-        elif tree:
-            engine.load(growth, tree)
-        if tree:
-            return engine.finish(job.finishes, test, results, start)
+        return bool(tree)
+
+    def _score_in_bulk(
+        self, jobs: list[TreeJob], engine: Engine, encoded: Encoded, test: Table
+    ) -> list[Outcome]:
+        task = self.folds.all[jobs[0].fold].task
+        classes, metric = self.tasks[task].labels.classes, self._metrics[task]
+        assert metric is not None
+        places = np.searchsorted(classes, encoded.classes)
+        weighted = places[encoded.class_places]
+        bounds = np.cumsum([0, *(len(job.finishes) for job in jobs)]).tolist()
+        decisions = places if encoded.costs.size else weighted
+        engine.results = new_results(
+            bounds[-1], len(classes), weighted, decisions, len(test.y), metric.needs_groups
+        )
+        errors = [
+            self._derive(engine, job, test, at) for job, at in zip(jobs, bounds, strict=False)
+        ]
+
+        actual, lines = np.bincount(test.y, test.weights, len(classes)), engine.results.lines
+        measures = np.column_stack(
+            [
+                score_results(metric, engine.results, actual),
+                *(lines[name] for name in MEASURES[1:-1]),
+                lines["squared_error"] / actual.sum(),
+            ]
+        )
+        del engine.results  # the cache does not count them
+        outcomes = []
+        for start, stop, by_line in zip(bounds, bounds[1:], errors, strict=False):
+            for line in by_line:
+                measures[start + line] = np.nan
+            outcomes.append(
+                Outcome(measures[start:stop], {n: Failure(e) for n, e in by_line.items()})
+            )
+        return outcomes
+
+    def _derive(
+        self, engine: Engine, job: TreeJob, test: Table, start: int
+    ) -> dict[int, Exception]:
+        growth = essential_growth(job.growth, engine.data.traits)
+        if self._load_tree(engine, job, growth):
+            return engine.finish(job.finishes, test, start)
 
         # The whole tree is past a limit, but a stop rule may keep a candidate's own within it.
         errors: dict[int, Exception] = {}
-        stops = job.finishes[["min_fraction", "max_accuracy", "max_depth"]].tolist()
         first = 0
-        for end in range(1, len(stops) + 1):
-            if end == len(stops) or stops[end] != stops[first]:
-                try:
-                    engine.grow(growth, Finish(*stops[first]))
-                    failed = engine.finish(job.finishes[first:end], test, results, start + first)
-                except SizeLimitError as error:
-                    failed = dict.fromkeys(range(end - first), error.with_traceback(None))
-                errors |= {first + line: cause for line, cause in failed.items()}
-                first = end
+        for stops, alike in itertools.groupby(job.finishes[list(Stops._fields)].tolist()):
+            end = first + len(list(alike))
+            try:
+                engine.grow(growth, Stops(*stops))
+                by_line = engine.finish(job.finishes[first:end], test, start + first)
+            except SizeLimitError as error:
+                by_line = dict.fromkeys(range(end - first), error.with_traceback(None))
+            errors |= {first + line: cause for line, cause in by_line.items()}
+            first = end
         return errors
 
-    def _fit(self, job: FitJob) -> Outcome:
-        fold = self.folds[job.fold]
-        task = self.tasks[fold.task]
-        (X, y, weights), (X_test, y_test, test_weights) = (
-            task.rows(fold.train),
-            task.rows(fold.test),
-        )
+    def _fit_and_score(
+        self, job: FitJob, shared: tuple[Engine, Encoded, Training] | None
+    ) -> Outcome:
+        task, rows = self.folds.task(job.fold), self.folds.all[job.fold].test
+        y = task.labels.classes[task.labels.codes[rows]]
+        weights = None if task.test_weights is None else task.test_weights[rows]
         try:
+            parts = self.folds.parts(job.fold)
             model = classifier = clone(self.template.classifier).set_params(**job.params)
-            extra = {} if weights is None else {"sample_weight": weights}
-            classifier.fit(X if fold.transformed is None else fold.transformed[0], y, **extra)
-            if fold.transformed is not None and isinstance(self.scoring, str):
-                X_test = fold.transformed[1]
-            elif fold.transformed is not None:  # a user's scorer may look into the pipeline
+            if shared is None:
+                extra = {} if parts.weights is None else {"sample_weight": parts.weights}
+                classifier.fit(parts.X, parts.y, **extra)
+            else:
+                self._finish_shared(classifier, job, *shared)
+            X = parts.X_test
+            if self.template.has_transformers and not isinstance(self.scoring, str):
+                # A user's scorer may look into the pipeline.
                 name = self.template.prefix.removesuffix("__").rpartition("__")[2]
-                model = Pipeline([*fold.steps, (name, classifier)])
-            score = apply_scorer(self.scoring, model, X_test, y_test, test_weights)
+                model, X = Pipeline([*parts.steps, (name, classifier)]), take_rows(task.X, rows)
+            score = apply_scorer(self.scoring, model, X, y, weights)
+        except CancelledError:
+            raise
         except Exception as error:
-            return Outcome(np.full((1, 3), np.nan), {0: error})
-        return Outcome(np.array([[score, classifier.tree_.node_count, classifier._cost]]), {})
+            return failed(1, error)
+        tree = classifier.tree_
+        n_terms = np.count_nonzero(tree.feature >= 0) + len(tree.term_features)
+        sizes = [tree.node_count, classifier._cost, classifier.get_n_leaves(), n_terms]
+        return Outcome(np.array([[score, *sizes, np.nan]]), {})
+
+    def _finish_shared(
+        self, classifier: Any, job: FitJob, engine: Engine, encoded: Encoded, training: Training
+    ) -> None:
+        plan = to_plan(self.template.own_params | job.params)
+        growth = essential_growth(plan.growth, engine.data.traits)
+        if not self._load_tree(engine, job, growth):
+            engine.grow(growth, plan.finish.stops)
+        classifier._adopt_fit(encoded, *finish_tree(engine, training, plan))

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ._dates import DatePattern
+
 _TOKEN = re.compile(
     r"""'(?P<single>(?:[^'\\]|\\.)*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|(?P<comment>%.*)"""
     r"""|(?P<mark>[{},])|(?P<word>[^ \t{},%'"][^ \t{},%]*)|(?P<open>['"])"""
@@ -10,12 +12,6 @@ _TOKEN = re.compile(
 _SPECIAL = re.compile(r"""[ \t{}%'"]""")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_DATE_PART = re.compile(r"'([^']*)'|(([A-Za-z])\3*)|(.)")
-_DATE_CODES = {
-    "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "H": "%H",
-    "h": "%I", "m": "%M", "s": "%S", "SSS": "%f", "a": "%p", "EEEE": "%A", "E": "%a", "Z": "%z",
-    "X": "%z",
-}  # fmt: skip
 
 
 class Quoted(str):
@@ -26,7 +22,7 @@ class Attribute(NamedTuple):
     name: str
     kind: str  # numeric, nominal, string or date
     values: tuple[str, ...] = ()
-    date_format: str = ""
+    dates: DatePattern | None = None
 
 
 def is_mark(token: str, mark: str) -> bool:
@@ -65,6 +61,11 @@ def read_attribute(tokens: list[str]) -> Attribute:
         ends = [place for place, token in enumerate(rest) if is_mark(token, "}")]
         if not ends:
             raise ValueError(f"the values of attribute {name!r} lack their closing brace.")
+        after = rest[ends[0] + 1 :]
+        if after and not (
+            len(after) == 3 and is_mark(after[0], "{")
+        ):  # Weka's weight of an attribute
+            raise ValueError(f"{after[0]!r} follows the values of attribute {name!r}. Remove it.")
         values = tuple(map(str, rest[: ends[0]]))
         if len(set(values)) < len(values):
             raise ValueError(f"attribute {name!r} declares a value twice.")
@@ -74,18 +75,10 @@ def read_attribute(tokens: list[str]) -> Attribute:
     if kind == "string":
         return Attribute(name, kind)
     if kind == "date":
+        if len(rest) > 1 and not is_mark(rest[1], "{"):
+            raise ValueError(f"the date format of attribute {name!r} must be quoted.")
         pattern = rest[0] if rest else "yyyy-MM-dd'T'HH:mm:ss"
-        return Attribute(name, kind, date_format=_DATE_PART.sub(_strptime_code, pattern))
+        return Attribute(name, kind, dates=DatePattern(pattern))
     if kind == "relational":
         raise ValueError(f"attribute {name!r} is relational, which a table cannot hold.")
     raise ValueError(f"attribute {name!r} has the unknown type {tokens[1]!r}.")
-
-
-def _strptime_code(match: re.Match[str]) -> str:
-    """Translate one part of a Java date pattern."""
-    literal, letters, letter, other = match.groups()
-    if letters is None:
-        return (other or literal or "'").replace("%", "%%")
-    if (code := _DATE_CODES.get(letters) or _DATE_CODES.get(letter)) is None:
-        raise ValueError(f"{letters!r} in a date format is not supported.")
-    return code

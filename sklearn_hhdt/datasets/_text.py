@@ -1,7 +1,7 @@
 """What all readers share: files as people save them, errors that give the place, and results."""
 
-import codecs
 import gzip
+import json
 import os
 import re
 import warnings
@@ -10,19 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from bs4 import UnicodeDammit
 from sklearn.utils import Bunch
 
 from .. import _limits as limits
 
 PathLike = str | os.PathLike[str]
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_WINDOWS = "cp1252"  # what spreadsheets there write
 _CHUNK = 2**24
 
 
@@ -30,13 +25,12 @@ def file_error(path: Path, line: int | None, message: str) -> ValueError:
     return ValueError(f"{path}{f', line {line}' if line else ''}: {message}")
 
 
-def read_lines(path: Path) -> list[str]:
-    raw = _read_bytes(path)
-    try:
-        text = _decode(raw)
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise file_error(path, line, "the text cannot be decoded. Save it as UTF-8.") from None
+def warn_of(path: Path, message: str) -> None:
+    warnings.warn(f"{path}: {message}", stacklevel=4)
+
+
+def read_lines(path: Path, encoding: str | None) -> list[str]:
+    text = _decode(path, _read_bytes(path), encoding)
     if "\0" in text:
         raise file_error(path, None, "this is not a text file. Save it as plain text in UTF-8.")
     # Not splitlines(), which also breaks at characters that a value may hold.
@@ -69,18 +63,29 @@ class MissingFile(FileNotFoundError, ValueError):
     """Caught by those who expect either."""
 
 
-def _decode(raw: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return raw.decode(encoding)
-    head = raw[:200]
-    for offset, encoding in enumerate(("utf-16-be", "utf-16-le")):
-        if head[offset::2].count(0) > len(head) // 4 and not head[1 - offset :: 2].count(0):
-            return raw.decode(encoding)
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252")  # what spreadsheets on Windows write
+def _decode(path: Path, raw: bytes, encoding: str | None) -> str:
+    if encoding is not None:
+        try:
+            return raw.decode(encoding).removeprefix("\ufeff")
+        except (UnicodeError, LookupError) as error:
+            raise file_error(
+                path, None, f"it cannot be read with encoding={encoding!r}: {error}."
+            ) from None
+    # A fixed list, in order: a statistical guess takes short Western files for Chinese.
+    known = [json.detect_encoding(raw), _WINDOWS]
+    found = UnicodeDammit(raw, user_encodings=known)
+    if raw and (
+        found.contains_replacement_characters
+        or not str(found.original_encoding).startswith(("utf", _WINDOWS))
+    ):
+        raise file_error(
+            path, None, "the text cannot be decoded. Pass encoding=, or save it as UTF-8."
+        )
+    return (found.unicode_markup or "") if raw else ""
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def dataset_name(path: Path) -> str:
@@ -95,11 +100,17 @@ def make_dataset(
     if not labelled.any():
         raise file_error(path, None, "no row has a class.")
     if not labelled.all():
-        warnings.warn(f"{path}: dropped {(~labelled).sum()} row(s) without a class.", stacklevel=3)
+        names = [x for x in target.index[~labelled][:5] if isinstance(x, str)]
+        warn_of(
+            path,
+            f"dropped {(~labelled).sum()} row(s) without a class"
+            + f": {names}" * bool(names)
+            + ".",
+        )
         data, target = data[labelled], target[labelled]
         weights = None if weights is None else weights[labelled]
     if return_X_y and weights is not None:
-        warnings.warn(f"{path}: return_X_y=True leaves out the file's row weights.", stacklevel=3)
+        warn_of(path, "return_X_y=True leaves out the file's row weights.")
     if return_X_y:
         return data, target
     names, name = list(data.columns), dataset_name(path)

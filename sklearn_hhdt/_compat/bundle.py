@@ -1,0 +1,145 @@
+"""Named groups of arrays that kernels receive as a single pointer.
+
+Numba passes a named tuple as seven words for each array, at every call. With the sixty arrays of
+a split search, that takes minutes to compile. A bundle reads the same in a kernel, but only Python
+can make one, and it must stay alive while the kernel runs.
+"""
+
+import array
+import ctypes
+import dataclasses
+import functools
+import hashlib
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, lower_getattr_generic, models, register_model, unbox
+from numba.np.arrayobj import populate_array
+
+# The header of a bundle gives each field three words: its address or value, and its shape.
+_WORDS_PER_FIELD = 3
+_WORD = ir.IntType(64)
+
+
+def _address_of(values: np.ndarray) -> int:
+    if values.size and values.flags.writeable and values.dtype.names is None:
+        return ctypes.addressof(ctypes.c_char.from_buffer(values))  # type: ignore[arg-type]
+    return values.ctypes.data  # three times as slow
+
+
+@dataclass_transform(frozen_default=True)
+class Bundle:
+    """Base class. Fields are contiguous arrays of one or two axes, records, flags or bundles.
+
+    A flag may be None, which Numba knows when it compiles.
+    """
+
+    _address: ClassVar[int]
+    _numba_type_: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        # Only mypy holds them frozen: at run time that would make each slower to build.
+        dataclasses.dataclass(eq=False)(cls)
+
+    def __post_init__(self) -> None:
+        fields = vars(self)
+        words: list[int] = []
+        kinds: list[Any] = []
+        for value in fields.values():
+            if isinstance(value, np.ndarray):
+                assert value.flags.c_contiguous
+                shape = value.shape
+                words += _address_of(value), shape[0], shape[-1]
+                kinds.append((value.dtype, len(shape)))
+            elif isinstance(value, Bundle):
+                words += value._address, 0, 0
+                kinds.append(value._numba_type_)
+            elif isinstance(value, np.void):  # a record, the only one in its array
+                words += _address_of(np.asarray(value.base)), 0, 0
+                kinds.append((value.dtype, 0))
+            else:
+                words += bool(value), 0, 0
+                kinds.append(types.none if value is None else types.boolean)
+        header = array.array("q", words)
+        kind = _bundle_type(type(self).__name__, tuple(fields), tuple(kinds))
+        fields.update(_header=header, _address=header.buffer_info()[0], _numba_type_=kind)
+
+    @functools.cached_property
+    def nbytes(self) -> int:
+        return sum(getattr(value, "nbytes", 0) for value in self._values())
+
+    def _values(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in dataclasses.fields(self))  # type: ignore[arg-type]
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+
+    def __reduce__(self) -> Any:
+        """Addresses mean nothing in a copy, so rebuild it from the fields."""
+        return type(self), self._values()
+
+
+class _BundleType(types.Type):
+    def __init__(self, title: str, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        super().__init__(f"{title}_{hashlib.sha256(repr(fields).encode()).hexdigest()[:12]}")
+
+
+@functools.cache
+def _bundle_type(title: str, names: tuple[str, ...], kinds: tuple[Any, ...]) -> _BundleType:
+    return _BundleType(title, dict(zip(names, map(_field_type, kinds), strict=True)))
+
+
+def _field_type(kind: Any) -> Any:
+    if not isinstance(kind, tuple):
+        return kind
+    element, n_axes = numba.from_dtype(kind[0]), kind[1]
+    return types.Array(element, n_axes, "C") if n_axes else element
+
+
+register_model(_BundleType)(models.OpaqueModel)
+
+
+@unbox(_BundleType)
+def _unbox(kind: _BundleType, bundle: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(bundle, "_address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _BundleType
+
+    def generic_resolve(self, kind: _BundleType, name: str) -> Any:  # type: ignore[override]
+        return kind.fields.get(name)
+
+
+@lower_getattr_generic(_BundleType)
+def _read_field(context: Any, builder: Any, kind: _BundleType, pointer: Any, name: str) -> Any:
+    field, start = kind.fields[name], _WORDS_PER_FIELD * list(kind.fields).index(name)
+
+    def word(index: int, as_type: Any = _WORD) -> Any:
+        address = cgutils.pointer_add(builder, pointer, 8 * (start + index), as_type.as_pointer())
+        value = builder.load(address)
+        # Headers never change, which lets LLVM move these loads out of loops.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    if field == types.none:
+        return context.get_dummy_value()
+    if field == types.boolean:
+        return builder.icmp_unsigned("!=", word(0), _WORD(0))
+    if not isinstance(field, types.Array):
+        return word(0, context.get_value_type(field))
+    result = context.make_array(field)(context, builder)
+    shape = [word(1 + axis) for axis in range(field.ndim)]
+    size = _WORD(context.get_abi_sizeof(context.get_data_type(field.dtype)))
+    strides = [size] if field.ndim == 1 else [builder.mul(size, shape[1]), size]
+    populate_array(result, word(0, result.data.type), shape, strides, size, meminfo=None)
+    return result._getvalue()

@@ -1,0 +1,66 @@
+"""The project's one way to compile a function."""
+
+import importlib
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_PLAIN: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+
+
+def _optional(module: str, consequence: str) -> Any:
+    try:
+        return importlib.import_module(f"{__package__}.{module}")
+    except (ImportError, AttributeError, TypeError) as error:
+        logging.getLogger("sklearn_hhdt").warning(
+            "sklearn_hhdt: Numba %s lacks an internal that we use (%s), so %s.",
+            *(numba.__version__, error, consequence),
+        )
+        return None
+
+
+_shortcuts = _optional("numba_shortcuts", "plain njit compiles the engine, which takes longer")
+_cache = _optional("numba_cache", "each process compiles the engine anew")
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls, on first use, and cache it on disk."""
+    options = _shortcuts.KERNEL_OPTIONS if _shortcuts else {}
+    dispatcher: Any = numba.njit(**_PLAIN, **options)(function)
+    if _cache and dispatcher is not function:  # NUMBA_DISABLE_JIT returns the function itself
+        _cache.attach(dispatcher, function)
+    return dispatcher
+
+
+def helper(function: _Function) -> _Function:
+    """Compile a function that only kernels call."""
+    return _internal(function)
+
+
+def vectorised(function: _Function) -> _Function:
+    """Like `helper`, for a function whose loops are worth compiling to vector instructions."""
+    vars(function)["vectorises"] = True
+    return _internal(function)
+
+
+def inlined(function: _Function) -> _Function:
+    """Like `helper`, for code on a path so hot that passing the arrays would show."""
+    return _internal(function, force_inline=True)
+
+
+def view(function: _Function) -> _Function:
+    """Like `inlined`, for a function that returns part of an array."""
+    return _internal(function, inline="always")
+
+
+def _internal(function: _Function, force_inline: bool = False, **options: Any) -> _Function:
+    if _shortcuts:
+        options |= _shortcuts.helper_options(force_inline)
+    dispatcher: Any = numba.njit(**_PLAIN, **options)(function)
+    if _shortcuts and dispatcher is not function:
+        _shortcuts.ignore_literals(dispatcher)
+    return dispatcher

@@ -1,0 +1,120 @@
+"""The one path from checked rows, and the parameters that shape data, to the engine's arrays."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._checks import check_number
+from .._induction.data.columns import NO_COSTS, describe_features, prepare
+from .._induction.data.table import Table, make_table
+from .._induction.induce import Training
+from .columns import NOMINAL, NUMERIC
+from .frames import Frame
+from .inputs import Labels, Sample, checked_weights
+from .schema import Schema, learn_schema, place_of
+
+
+class Encoded(NamedTuple):
+    """The rows that have weight, as numbers, but not yet sorted."""
+
+    table: Table  # its classes are places in ``classes``, and its weights include class_weight
+    rows: np.ndarray  # where they are in the sample
+    schema: Schema
+    classes: np.ndarray
+    class_factors: np.ndarray
+    features: np.ndarray  # FEATURE records
+    costs: np.ndarray
+
+    @property
+    def class_places(self) -> np.ndarray:
+        """Of the classes that have weight, which are the engine's."""
+        return np.flatnonzero(np.bincount(self.table.y))
+
+
+def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) -> Encoded:
+    frame, labels, weights = sample
+    costs = _costs(params["cost_matrix"], labels.classes)
+    weights = np.ones(frame.n_rows) if weights is None else weights
+    factors = _class_factors(params["class_weight"], labels, weights)
+    weights = checked_weights(weights * factors[labels.codes], "sample_weight × class_weight")
+    rows = np.flatnonzero(weights)
+    if len(rows) < frame.n_rows:
+        frame, weights = frame.take(rows), weights[rows]
+    if (mean := weights.mean()) < 1:
+        # Equal weights become exactly 1, which division by their rounded mean would miss.
+        weights = weights / (weights[0] if (weights == weights[0]).all() else mean)
+    schema, X = learn_schema(
+        frame, params["categorical_features"], params["ordered_categories"], warn
+    )
+    directions = _directions(params["monotonic_cst"], frame, schema, labels.classes)
+    is_numeric = np.ones(frame.n_columns, bool)
+    is_numeric[[place for place in frame.others if schema.kinds[place] != NUMERIC]] = False
+    features = describe_features(schema.n_values(), directions, is_numeric)
+    table = make_table(X, labels.codes[rows], weights)
+    return Encoded(table, rows, schema, labels.classes, factors, features, costs)
+
+
+def make_training(encoded: Encoded, taught: Table | None = None) -> Training:
+    """Sort the rows, or those of a teacher, for the engine."""
+    real, places, n_classes = encoded.table, encoded.class_places, len(encoded.classes)
+    table = real if taught is None else taught
+    if taught is None and len(places) < n_classes:
+        table = make_table(real.X, np.searchsorted(places, real.y), real.weights)
+    costs = encoded.costs[places] if encoded.costs.size else encoded.costs
+    data = prepare(table, encoded.features.copy(), len(places), costs)
+    return Training(data, real, places, n_classes, encoded.costs)
+
+
+def _class_factors(class_weight: Any, labels: Labels, weights: np.ndarray) -> np.ndarray:
+    if class_weight is None:
+        return np.ones(len(labels.classes))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(labels.codes, weights)
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
+    classes = labels.classes.tolist()
+    # A fold may lack a class, so a stray key is a mistake only if some class has no key.
+    strays = [key for key in class_weight if key not in classes]
+    if strays and not all(label in class_weight for label in classes):
+        raise ValueError(f"class_weight names {strays}, but the classes are {classes}.")
+    return np.array(
+        [check_number(f"class_weight[{c!r}]", class_weight.get(c, 1), 0) for c in classes]
+    )
+
+
+def _costs(cost_matrix: Any, classes: np.ndarray) -> np.ndarray:
+    if cost_matrix is None:
+        return NO_COSTS
+    costs, known = np.array(cost_matrix, float), classes.tolist()
+    if len(costs) != len(classes):
+        raise ValueError(f"cost_matrix has the shape {costs.shape}, but the classes are {known}.")
+    for axis in getattr(cost_matrix, "axes", ()):  # of a DataFrame
+        if list(axis) != known and set(axis) == set(known):
+            raise ValueError(f"cost_matrix must have its rows and columns in the order {known}.")
+    return costs
+
+
+def _directions(given: Any, frame: Frame, schema: Schema, classes: np.ndarray) -> np.ndarray:
+    directions = np.zeros(frame.n_columns, np.int8)
+    if given is None:
+        return directions
+    if hasattr(given, "items"):
+        for name, direction in given.items():
+            directions[place_of("monotonic_cst", name, frame)] = direction
+    elif len(given) == frame.n_columns:
+        directions[:] = given
+    else:
+        raise ValueError(
+            f"monotonic_cst has {len(given)} entries, but X has {frame.n_columns} columns."
+        )
+    if directions.any() and len(classes) > 2:
+        raise ValueError(f"monotonic_cst needs two classes, but y has {len(classes)}.")
+    for place in np.flatnonzero(directions).tolist():
+        if schema.kinds[place] == NOMINAL and schema.categories[place]:
+            raise ValueError(
+                f"monotonic_cst constrains a column without an order. {frame.title(place)} is "
+                "nominal; make it an ordered categorical, and set ordered_categories=True."
+            )
+    return directions

@@ -1,0 +1,141 @@
+"""Reading and checking what users pass to ``fit``."""
+
+import sys
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sparse
+from sklearn.exceptions import DataConversionWarning
+
+from .._limits import MAX_CLASSES, MAX_TOTAL_WEIGHT
+from .columns import is_missing
+from .frames import Frame, read_frame
+
+
+class Labels(NamedTuple):
+    classes: np.ndarray  # sorted
+    codes: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Labels":
+        codes = self.codes[rows]
+        occurs = np.bincount(codes, minlength=len(self.classes)) > 0
+        return Labels(self.classes[occurs], (occurs.cumsum() - 1)[codes])
+
+
+class Sample(NamedTuple):
+    """Checked rows, whose columns are not yet encoded."""
+
+    frame: Frame
+    labels: Labels
+    weights: np.ndarray | None
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        weights = None if self.weights is None else self.weights[rows]
+        return Sample(self.frame.take(rows), self.labels.take(rows), weights)
+
+
+def read_sample(X: Any, y: Any, sample_weight: Any) -> Sample:
+    frame = read_frame(X)
+    labels = read_labels(y, frame.n_rows)
+    return Sample(frame, labels, read_weights(sample_weight, frame.n_rows))
+
+
+def read_labels(y: Any, n_rows: int) -> Labels:
+    if y is None:
+        raise ValueError("This classifier requires y to be passed, but the target y is None.")
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(getattr(y, "dtype", None), pandas.CategoricalDtype):
+        declared = pandas.Categorical(y)
+        _check_labels(declared.codes < 0, n_rows)
+        seen = Labels(np.asarray(declared.categories), declared.codes).take(np.arange(n_rows))
+    else:
+        values = _label_array(y)
+        _check_labels(is_missing(values), n_rows)
+        if values.dtype.kind == "O":
+            import pandas as pd
+
+            seen = Labels(*pd.factorize(values)[::-1])
+        else:
+            seen = Labels(*np.unique(values, return_inverse=True))
+    classes, places = np.unique(_typed_classes(seen.classes), return_inverse=True)
+    return Labels(classes, places[seen.codes])
+
+
+def _label_array(y: Any) -> np.ndarray:
+    if sparse.issparse(y):
+        raise ValueError("y should be a 1d array, but is sparse.")
+    values = np.asarray(y)
+    if isinstance(y, list | tuple) and values.dtype.kind in "US":
+        # NumPy has made text of everything, NaN included.
+        objects = np.array(y, dtype=object)
+        values = values if all(isinstance(x, str | bytes) for x in objects.flat) else objects
+    if values.ndim == 2 and values.shape[1] == 1:
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead.",
+            DataConversionWarning,
+            stacklevel=2,
+        )
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"y should be a 1d array, got an array of shape {values.shape} instead.")
+    return values
+
+
+def _check_labels(missing: np.ndarray, n_rows: int) -> None:
+    if len(missing) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {len(missing)}."
+        )
+    if missing.any():
+        raise ValueError(
+            f"Input y contains NaN or None: {missing.sum()} of {n_rows} labels are missing. Drop "
+            "those rows, or give them a class."
+        )
+
+
+def _typed_classes(classes: np.ndarray) -> np.ndarray:
+    if classes.dtype.kind == "O" and not all(isinstance(x, str) for x in classes):
+        given, classes = classes, np.array(classes.tolist())
+        if classes.dtype.kind not in "biuf":
+            found = ", ".join(sorted({type(x).__name__ for x in given}))
+            raise ValueError(
+                f"Unknown label type: y holds {found}. Labels must be all strings, all whole "
+                "numbers or all booleans."
+            )
+    if classes.dtype.kind == "c":
+        raise ValueError("Complex data not supported in y.")
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise ValueError("Input y contains infinity, which is not a class.")
+    if classes.dtype.kind == "f" and (classes % 1).any():
+        raise ValueError("Unknown label type: continuous. y must hold classes, not measurements.")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(f"y has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
+    return classes
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError("sample_weight must hold numbers.") from None
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+    return checked_weights(weights, "sample_weight")
+
+
+def checked_weights(weights: np.ndarray, name: str) -> np.ndarray:
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(bad):
+        raise ValueError(
+            f"{name} must be finite and not negative, but is {weights[bad[0]]} in row {bad[0]}."
+        )
+    if not weights.any():
+        raise ValueError(f"{name} is zero for all rows; at least one weight must be non-zero.")
+    if weights.max() > MAX_TOTAL_WEIGHT or weights.sum() > MAX_TOTAL_WEIGHT:
+        raise ValueError(f"{name} totals more than the limit of 2**53. Scale it down.")
+    return weights

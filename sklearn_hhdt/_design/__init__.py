@@ -1,0 +1,1 @@
+"""The table of components, and all that follows from it: checks, plans, grids and words."""

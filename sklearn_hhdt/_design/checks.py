@@ -1,0 +1,70 @@
+"""Checks of the parameters that are more than a number or a choice, as far as they need no data."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._checks import check_integer
+from .._limits import MAX_TERMS
+
+# What stands for a teacher in a model from JSON, which cannot hold an estimator.
+UNSTORED = "not stored: "
+
+
+def check_max_terms(name: str, value: Any) -> None:
+    check_integer(name, value, 1, MAX_TERMS)
+
+
+def check_directions(name: str, value: Any) -> None:
+    if isinstance(value, str | bytes | set) or not np.iterable(value):
+        raise ValueError(f"{name} must be a list, or a dict by column name; got {value!r}.")
+    for key, direction in value.items() if hasattr(value, "items") else enumerate(value):
+        if not isinstance(direction, Real) or direction not in (-1, 0, 1):
+            raise ValueError(f"{name}[{key!r}] must be 1, 0 or -1; got {direction!r}.")
+
+
+def check_costs(name: str, value: Any) -> None:
+    try:
+        costs = np.empty(0) if isinstance(value, Mapping) else np.asarray(value, float)
+    except (TypeError, ValueError):
+        costs = np.empty(0)
+    if costs.ndim != 2 or costs.shape[0] != costs.shape[1] or not costs.size:
+        raise ValueError(
+            f"{name} must be a square table of numbers, [true][predicted], in the order of "
+            f"classes_; got {value!r}."
+        )
+    if not ((costs >= 0) & (costs < 1e100)).all():
+        raise ValueError(
+            f"{name} must be finite and not negative; got {value!r}. Adding a constant to a row "
+            "changes no decision."
+        )
+
+
+def check_teacher(name: str, value: Any) -> None:
+    if isinstance(value, str) and (value == "auto" or value.startswith(UNSTORED)):
+        return
+    if isinstance(value, type) or not (hasattr(value, "fit") and hasattr(value, "get_params")):
+        raise ValueError(
+            f"{name} must be None, 'auto' or a scikit-learn classifier; got {value!r}."
+        )
+    if not hasattr(value, "predict_proba"):
+        raise ValueError(
+            f"The {name} {type(value).__name__} has no predict_proba. Wrap it in "
+            "CalibratedClassifierCV, or choose another."
+        )
+
+
+def describe_teacher(value: Any) -> str:
+    if not isinstance(value, str):
+        return f"taught by {type(value).__name__}"
+    return "taught by " + ("an ensemble" if value == "auto" else value.removeprefix(UNSTORED))
+
+
+def check_n_synthetic(name: str, value: Any) -> None:
+    if not (isinstance(value, str) and value == "auto"):
+        try:
+            check_integer(name, value, 0)
+        except ValueError:
+            raise ValueError(f"{name} must be 'auto' or a count of rows; got {value!r}.") from None

@@ -1,0 +1,175 @@
+"""All that the two classifiers share, which is everything but their parameters."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sparse
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._compat.display import ExtendedDisplay
+from .._data.encoding import Encoded, encode_sample, make_training
+from .._data.frames import read_frame
+from .._data.inputs import read_sample
+from .._data.schema import Schema, check_columns, encode
+from .._design.components import DEFAULTS, options_of
+from .._design.description import describe
+from .._design.parameters import check_parameters, data_parameters, to_plan
+from .._induction.induce import induce
+from .._induction.model.tree import Tree, batches
+from .._storage.state import PlainState
+from .teaching import taught_table, teach
+
+
+def accept_any_table(tags: Tags) -> Tags:
+    tags.input_tags.allow_nan = tags.input_tags.sparse = True
+    return tags
+
+
+class BaseTreeClassifier(PlainState, ExtendedDisplay, ClassifierMixin, BaseEstimator):
+    # From a fitted model to HTML. The exports lie above this package, so they put it here.
+    _as_html: ClassVar[Callable[[Any], str]]
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Grow and prune the tree.
+
+        Parameters
+        ----------
+        X : DataFrame, array-like or sparse matrix of shape (n_samples, n_features)
+            Numbers, strings, booleans, categories and dates, with any gaps, as they are.
+        y : array-like of shape (n_samples,)
+            The classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights, which count as repeated rows. If the positive ones average below 1, they are
+            scaled to average 1.
+
+        Returns
+        -------
+        self
+        """
+        params = self._tree_params()
+        plan, shaping = to_plan(params), data_parameters(params)
+        encoded, taught = encode_sample(read_sample(X, y, sample_weight), shaping), None
+        if shaping["teacher"] is not None:
+            teacher = teach(X, encoded, shaping)
+            taught = taught_table(teacher, encoded, shaping["n_synthetic"])
+        self._adopt_fit(encoded, *induce(make_training(encoded, taught), plan))
+        self._warn_if_thwarted(params)
+        return self
+
+    def _adopt_fit(self, encoded: Encoded, tree: Tree, cost: int) -> None:
+        strategy = getattr(self, "missing_predict", DEFAULTS["missing_predict"])
+        self._adopt(tree, encoded.schema, encoded.classes, strategy, cost)
+
+    def _warn_if_thwarted(self, params: dict[str, Any]) -> None:
+        """A risk tree is easily lost to a pruner that counts plain errors."""
+        wants_risk = params["loss"] != "error" or params["cost_matrix"] is not None
+        counts_errors = params["pruning"] not in (None, "leaf_penalty")
+        if wants_risk and counts_errors and self.tree_.node_count == 1 and len(self.classes_) > 1:
+            warnings.warn(
+                f"The tree is a single leaf. pruning={params['pruning']!r} counts plain errors, "
+                "whatever loss and cost_matrix say; try pruning='leaf_penalty'.",
+                stacklevel=3,
+            )
+
+    def _adopt(
+        self, tree: Tree, schema: Schema, classes: np.ndarray, missing_predict: str, cost: int
+    ) -> None:
+        self.tree_, self.classes_, self.n_features_in_ = tree, classes, len(schema.kinds)
+        self._columns, self._missing_predict, self._cost = schema._asdict(), missing_predict, cost
+        self.__dict__.pop("feature_names_in_", None)
+        if schema.names:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+
+    def _tree_params(self) -> dict[str, Any]:
+        """The parameters that shape the tree, checked."""
+        params = {name: getattr(self, name) for name in DEFAULTS if hasattr(self, name)}
+        check_parameters(params)
+        return params
+
+    @property
+    def _schema(self) -> Schema:
+        return Schema(**self._columns)
+
+    def _send_down(self, X: Any, answer: Callable[[Tree, np.ndarray], np.ndarray]) -> np.ndarray:
+        """Encode rows, and return what the tree answers for them."""
+        check_is_fitted(self)
+        tree, schema, owner = self.tree_, self._schema, type(self).__name__
+        if not (sparse.issparse(X) and X.ndim == 2 and min(X.shape)):
+            return answer(tree, encode(read_frame(X), schema, owner))
+        # Only the tested columns are made dense, and only some rows at a time.
+        check_columns(None, X.shape[1], schema, owner)
+        places = tree._tested.tolist() or [0]
+        rows, schema = X.tocsr()[:, places], schema.select(places)
+        parts = (read_frame(rows[part]) for part in batches(X.shape[0], len(places)))
+        return np.concatenate([answer(tree._narrow, encode(part, schema, owner)) for part in parts])
+
+    @property
+    def _strategy(self) -> int:
+        return options_of("missing_predict")[self._missing_predict].code
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's most probable class, or with ``cost_matrix`` its least costly one.
+
+        Of equals, the first in ``classes_``.
+        """
+        places = self._send_down(X, lambda tree, rows: tree._answers(rows, self._strategy, True))
+        return self.classes_.take(places)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return class probabilities, of shape (n_samples, n_classes)."""
+        return self._send_down(X, lambda tree, rows: tree._answers(rows, self._strategy, False))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the natural logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def apply(self, X: Any) -> np.ndarray:
+        """Return the leaf that each row reaches; see `decision_path` for missing values."""
+        return self._send_down(X, Tree._ends)
+
+    def decision_path(self, X: Any) -> sparse.csr_array:
+        """Return which nodes each row passes, as a sparse (n_samples, n_nodes) array.
+
+        Where a test has no branch for a missing value, the path follows the heaviest child,
+        whatever prediction does there. `explain_rows` gives the true reason for every row.
+        """
+        nodes = self.apply(X)
+        bounds = np.concatenate([[0], np.cumsum(self.tree_.depth[nodes] + 1)])
+        path, places = np.empty(bounds[-1], np.intp), bounds[1:] - 1
+        while len(nodes):
+            path[places] = nodes
+            nodes, places = self.tree_.parent[nodes[nodes > 0]], places[nodes > 0] - 1
+        shape = (len(bounds) - 1, self.tree_.node_count)
+        return sparse.csr_array((np.ones(len(path), np.intp), path, bounds), shape=shape)
+
+    def get_depth(self) -> int:
+        """Return the number of tests on the longest path."""
+        check_is_fitted(self)
+        return int(self.tree_.depth[-1])
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves, including those that no training row reached."""
+        check_is_fitted(self)
+        return int((self.tree_.n_children == 0).sum())
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of the weighted decrease in entropy, whatever the criterion."""
+        check_is_fitted(self)
+        return self.tree_._importances(self.n_features_in_)
+
+    def describe(self) -> str:
+        """Return the design in plain words. It needs no fitting."""
+        return describe(self._tree_params())
+
+    def _more_html(self) -> str:
+        return type(self)._as_html(self) if hasattr(self, "tree_") else ""
+
+    def __sklearn_tags__(self) -> Tags:
+        return accept_any_table(super().__sklearn_tags__())

@@ -1,0 +1,155 @@
+"""``teacher="auto"``: a few of scikit-learn's models, behind an encoding that takes any table."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sparse
+from sklearn import config_context
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.linear_model import LogisticRegression
+
+from .._induction.model.tree import batches
+
+_N_TREES = 25
+# These bound the time and the memory on any table.
+_MAX_CATEGORIES = 32  # of a column, that get an indicator each
+_MAX_ROWS, _MAX_CELLS, _MIN_ROWS = 30_000, 3_000_000, 100
+_MAX_ROWS_OF_A_MEMBER = 5_000  # of one tree, or of the regression
+_MAX_ANSWERS_OF_A_TREE = 100_000  # leaves × classes
+_MAX_CLASSES_OF_REGRESSION = 50
+# Boosting needs many rows, and costs much for each column and class.
+_BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
+_LARGEST = 1e100
+
+
+class _Encoder:
+    """Standardised numbers with their tails drawn in, and indicators of gaps and categories."""
+
+    def __init__(self, X: np.ndarray, n_values: np.ndarray) -> None:
+        self._numeric = np.flatnonzero(n_values < 0)
+        values = self._numbers(X)
+        gaps = np.isnan(values)
+        self._with_gaps, n_known = (
+            self._numeric[gaps.any(axis=0)],
+            np.maximum((~gaps).sum(axis=0), 1),
+        )
+        self._centres = np.nansum(values, axis=0) / n_known
+        self._spreads = np.sqrt(np.nansum((values - self._centres) ** 2, axis=0) / n_known)
+        self._spreads[self._spreads == 0] = 1
+        places, codes = list[int](), list[int]()
+        for place in np.flatnonzero(n_values >= 0).tolist():
+            sizes = np.bincount(np.fmax(X[:, place], -1).astype(np.intp) + 1)
+            most = (
+                1
+                if np.count_nonzero(sizes) <= 2
+                else min(_MAX_CATEGORIES, max(1, (sizes > 1).sum()))
+            )
+            common = np.argsort(-sizes, kind="stable")[:most] - 1
+            places, codes = places + [place] * len(common), [*codes, *common]
+        self._places, self._codes = np.array(places, np.intp), np.array(codes, float)
+        self.width = len(self._numeric) + len(self._with_gaps) + len(places)
+
+    def _numbers(self, X: np.ndarray) -> np.ndarray:
+        return np.clip(X[:, self._numeric], -_LARGEST, _LARGEST)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            numbers = np.arcsinh((self._numbers(X) - self._centres) / self._spreads)
+        numbers = np.clip(np.nan_to_num(numbers, copy=False), -20, 20)
+        indicators = np.isnan(X[:, self._with_gaps]), np.fmax(X[:, self._places], -1) == self._codes
+        return np.concatenate([numbers, *indicators], axis=1, dtype=np.float32)
+
+
+class Ensemble:
+    """For classes it follows the rows closely; for probabilities it smooths them."""
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        n_values: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray,
+        seed: int,
+        for_probabilities: bool,
+    ) -> None:
+        self._n_classes, self._members, self.nbytes = int(y.max()) + 1, list[Any](), 0
+        order = _classes_first(y, seed)
+        rows = order[: max(self._n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
+        self._encode = _Encoder(X[rows], n_values)
+        rows = rows[: max(self._n_classes, _MIN_ROWS, _MAX_CELLS // self._encode.width)]
+        if self._n_classes == 1:
+            return
+        Z, y, weights = self._encode(X[rows]), y[rows], weights[rows] / weights[rows].mean()
+        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+            warnings.simplefilter("ignore")  # of models that the user cannot steer
+            for say, member in _members(Z.shape, self._n_classes, seed, for_probabilities):
+                is_linear = isinstance(member, LogisticRegression)
+                stop = max(_MAX_ROWS_OF_A_MEMBER, self._n_classes) if is_linear else None
+                extra = {} if (weights == 1).all() else {"sample_weight": weights[:stop]}
+                self._members.append((say, member.fit(_for(member, Z[:stop]), y[:stop], **extra)))
+        trees = [t.tree_ for _, member in self._members for t in getattr(member, "estimators_", ())]
+        self.nbytes = sum(tree.node_count for tree in trees) * (64 + 8 * self._n_classes)
+
+    def answer(self, X: np.ndarray) -> np.ndarray:
+        totals = np.full((len(X), self._n_classes), float(not self._members))
+        for rows in batches(len(X), self._encode.width + self._n_classes):
+            Z = self._encode(X[rows])
+            for say, member in self._members:
+                totals[rows] += say * member.predict_proba(_for(member, Z))
+        # Without the least shares, a node holds few classes, and is quick to split.
+        totals[totals < 1e-2 * totals.max(axis=1, keepdims=True) * (self._n_classes > 4)] = 0
+        return totals / totals.sum(axis=1, keepdims=True)
+
+
+def _classes_first(y: np.ndarray, seed: int) -> np.ndarray:
+    """The rows in a random order, in which any long enough start has every class."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    firsts = np.unique(y[order], return_index=True)[1]
+    return np.concatenate([order[firsts], np.delete(order, firsts)])
+
+
+def _members(
+    shape: tuple[int, ...], n_classes: int, seed: int, for_probabilities: bool
+) -> list[tuple[float, Any]]:
+    """Unfitted models, each with its say."""
+    n_rows, n_columns = shape
+    drawn = min(n_rows, _MAX_ROWS_OF_A_MEMBER)
+    leaf = math.ceil(drawn * n_classes / _MAX_ANSWERS_OF_A_TREE)
+    forest = {"n_estimators": _N_TREES, "min_samples_leaf": leaf, "random_state": seed, "n_jobs": 1}
+    forest |= {"bootstrap": True, "max_samples": drawn} if drawn < n_rows else {}
+    linear = [LogisticRegression(tol=1e-3, max_iter=50)] * (n_classes <= _MAX_CLASSES_OF_REGRESSION)
+    suits_boosting = (
+        n_rows >= _BOOSTING_ROWS
+        and n_columns <= _BOOSTING_COLUMNS
+        and n_classes <= _BOOSTING_CLASSES
+    )
+    if not (for_probabilities and suits_boosting):
+        return [
+            (1, m)
+            for m in (RandomForestClassifier(**forest), ExtraTreesClassifier(**forest), *linear)
+        ]
+    boosting = HistGradientBoostingClassifier(
+        learning_rate=0.15,
+        max_iter=40,
+        max_leaf_nodes=8,
+        l2_regularization=1.0,
+        max_bins=63,
+        early_stopping=False,
+        random_state=seed,
+    )
+    return [
+        (2, RandomForestClassifier(**forest | {"min_samples_leaf": 5})),
+        (2, boosting),
+        (1, linear[0]),
+    ]
+
+
+def _for(member: Any, Z: np.ndarray) -> Any:
+    """The regression gets a sparse table, as BLAS's sums would depend on the number of threads."""
+    return sparse.csr_array(Z, dtype=float) if isinstance(member, LogisticRegression) else Z

@@ -1,0 +1,33 @@
+"""Looking into estimators that hold other estimators."""
+
+from numbers import Integral
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+
+def final_step(estimator: Any) -> tuple[Any, str]:
+    """The last step of nested pipelines, and the prefix of its parameters."""
+    prefix = ""
+    while isinstance(estimator, Pipeline) and estimator.steps:
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return estimator, prefix
+
+
+def leading_steps(estimator: Any, prefix: str = "") -> list[tuple[str, Any]]:
+    """The steps before the last, each with its full name."""
+    if not isinstance(estimator, Pipeline):
+        return []
+    *steps, (name, last) = estimator.steps
+    own = [(prefix + key, step) for key, step in steps if step not in (None, "passthrough")]
+    return own + leading_steps(last, f"{prefix}{name}__")
+
+
+def open_seeds(estimator: Any, seed: int) -> dict[str, int]:
+    """``seed`` for each ``random_state``, at any depth, that would not give one result."""
+    return {
+        name: seed
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and not isinstance(value, Integral)
+    }

@@ -1,0 +1,60 @@
+"""What holds of a feature, or of a sum, on a branch or on a whole path."""
+
+from typing import NamedTuple
+
+Terms = tuple[tuple[int, float, float | None], ...]  # as `Tree.terms` gives them
+
+# What becomes of a missing value on the way to a node.
+HERE, BLENDED, HALTS, ELSEWHERE = _FATES = ("here", "blended", "halts", "elsewhere")
+
+
+class Bound(NamedTuple):
+    """A threshold, exactly and as printed."""
+
+    value: float
+    text: str
+
+
+class Condition(NamedTuple):
+    """Known values meet it by a range, or by their category codes."""
+
+    terms: Terms
+    gaps: str
+    above: Bound | None = None
+    at_most: Bound | None = None
+    codes: frozenset[int] | None = None
+    excludes: bool = False  # the codes are those that do not meet it
+
+    @property
+    def feature(self) -> int:
+        return self.terms[0][0]
+
+    @property
+    def is_sum(self) -> bool:
+        return len(self.terms) > 1 or self.terms[0][1:] != (1.0, None)
+
+    @property
+    def takes_no_value(self) -> bool:
+        if self.codes is not None:
+            return not (self.codes or self.excludes)
+        return self.above is not None and self.above.value == float("inf")
+
+    def and_then(self, later: "Condition") -> "Condition":
+        """Both conditions, on the same terms."""
+        gaps = HALTS if self.gaps == HALTS else max(self.gaps, later.gaps, key=_FATES.index)
+        if self.codes is None or later.codes is None:
+            above = max(filter(None, (self.above, later.above)), default=None)
+            at_most = min(filter(None, (self.at_most, later.at_most)), default=None)
+            return Condition(self.terms, gaps, above, at_most)
+        if self.excludes and later.excludes:
+            return Condition(self.terms, gaps, codes=self.codes | later.codes, excludes=True)
+        if self.excludes or later.excludes:
+            codes = later.codes - self.codes if self.excludes else self.codes - later.codes
+            return Condition(self.terms, gaps, codes=codes)
+        return Condition(self.terms, gaps, codes=self.codes & later.codes)
+
+
+def extended(path: dict[Terms, Condition], condition: Condition) -> dict[Terms, Condition]:
+    """A path's conditions with one more, merged with any on the same terms."""
+    earlier = path.get(condition.terms)
+    return {**path, condition.terms: earlier.and_then(condition) if earlier else condition}

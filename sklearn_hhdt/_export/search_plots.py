@@ -1,0 +1,120 @@
+"""Plots of a search."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimators.meta import final_step
+from .._search.fitted import FittedSearch
+from .._search.settings import SIZES
+from .style import BLUE, GREEN, GREY, ORANGE, VERMILION, axes
+
+_LABEL_WIDTH, _LABEL_HEIGHT = 15, 9  # in points
+
+
+def _fitted_search(search: Any) -> Any:
+    search = final_step(search)[0]
+    if not isinstance(search, FittedSearch):
+        raise ValueError(
+            f"Expected a fitted ESCGESearch or MOHeadDTSearch; got {type(search).__name__}."
+        )
+    check_is_fitted(search)
+    return search
+
+
+def _score_title(search: Any) -> str:
+    return "Validation " + (search.scoring if isinstance(search.scoring, str) else "score")
+
+
+def plot_history(search: Any, *, ax: Any = None) -> Any:
+    """Plot the best and the mean score by generation, and return the axes.
+
+    Parameters
+    ----------
+    search : fitted search
+    ax : matplotlib Axes, default=None
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_hhdt import MOHeadDTSearch, plot_history
+    >>> search = MOHeadDTSearch(n_generations=3).fit(*load_iris(return_X_y=True))
+    >>> plot_history(search).get_xlabel()
+    'Generation'
+    """
+    search, ax = _fitted_search(search), axes(ax)
+    history, start = search.history_, search.cv_results_["mean_test_score"][0]
+    marker = "o" if len(history) < 30 else None
+    for column, colour, label in (
+        ("best_score", BLUE, "Best so far"),
+        ("mean_score", ORANGE, "Mean of the generation"),
+    ):
+        ax.plot(
+            history["generation"], history[column], color=colour, marker=marker, ms=3, label=label
+        )
+    ax.axhline(start, color=GREY, linestyle="--", label="Starting design")
+    ax.set(xlabel="Generation", ylabel=_score_title(search))
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.legend()
+    return ax
+
+
+def plot_pareto_front(search: Any, *, ax: Any = None) -> Any:
+    """Plot score against tree size, with the front, the winner and the start; return the axes.
+
+    Each point of the front is labelled with its index, for ``estimator_at``. The size is in nodes,
+    or in leaves or terms if that is the search's objective.
+
+    Parameters
+    ----------
+    search : fitted search
+    ax : matplotlib Axes, default=None
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_hhdt import MOHeadDTSearch, plot_pareto_front
+    >>> search = MOHeadDTSearch(n_generations=3).fit(*load_iris(return_X_y=True))
+    >>> plot_pareto_front(search).get_xlabel()
+    'Mean number of nodes'
+    """
+    search, ax = _fitted_search(search), axes(ax)
+    unit = next((name for name in search.objectives if name in SIZES), "n_nodes")
+    sizes, scores = (search.cv_results_[name] for name in (f"mean_{unit}", "mean_test_score"))
+    front = search.pareto_front_.sort_values(f"mean_{unit}")
+    ax.scatter(sizes, scores, s=8, color=GREY, alpha=0.35, linewidths=0, label="Candidates")
+    # With further objectives the front is not a staircase in these two.
+    line = "-" if front["mean_test_score"].is_monotonic_increasing else ""
+    steps = {"drawstyle": "steps-post", "color": BLUE, "ms": 4, "label": "Pareto front"}
+    ax.plot(front[f"mean_{unit}"], front["mean_test_score"], "o" + line, **steps)
+    for row, marker, area, colour, label in (
+        (0, "D", 60, GREEN, "Starting design"),
+        (search.best_index_, "*", 220, VERMILION, "Winner"),
+    ):
+        look = {"s": area, "marker": marker, "color": colour, "edgecolors": "black", "zorder": 3}
+        ax.scatter(sizes[row], scores[row], label=label, **look)
+    if sizes[sizes > 0].max() > 30 * sizes[sizes > 0].min():
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+    ax.set(xlabel=f"Mean number of {unit[2:]}", ylabel=_score_title(search))
+    ax.legend(loc="lower right")
+    ax.margins(x=0.08, y=0.15)
+    _label_points(ax, {row: (sizes[row], scores[row]) for row in front.index})
+    return ax
+
+
+def _label_points(ax: Any, points: dict[int, tuple[float, float]]) -> None:
+    """Each label goes above its point, and higher up if another is in its way."""
+    ax.figure.draw_without_rendering()
+    taken: list[Any] = []
+    for row, point in points.items():
+        x, y = ax.transData.transform(point) * 72 / ax.figure.dpi
+        rise = _LABEL_HEIGHT
+        while any(
+            abs(x - a) < _LABEL_WIDTH and abs(y + rise - b) < _LABEL_HEIGHT for a, b in taken
+        ):
+            rise += _LABEL_HEIGHT
+        taken.append((x, y + rise))
+        place = {"xytext": (0, rise), "textcoords": "offset points", "ha": "center", "va": "center"}
+        leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4}
+        ax.annotate(str(row), point, fontsize=7, color=BLUE, arrowprops=leader, **place)

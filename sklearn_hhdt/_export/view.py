@@ -1,0 +1,148 @@
+"""A fitted tree in the user's terms. Every export reads it through this view."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._checks import check_integer
+from .._data.columns import DATETIME, DURATION
+from .._induction.arithmetic import EPSILON
+from . import thresholds
+from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, Terms, extended
+from .names import checked_names, column_names
+from .unwrapping import unwrap
+
+_EVERY_VALUE = Bound(math.inf, "inf")
+
+
+class TreeView:
+    def __init__(
+        self,
+        model: Any,
+        feature_names: Any = None,
+        class_names: Any = None,
+        max_depth: int | None = None,
+    ) -> None:
+        self.found = unwrap(model)
+        self.classifier, self.cutoff = self.found.classifier, self.found.cutoff
+        self.tree, self.schema = self.classifier.tree_, self.classifier._schema
+        self.strategy = self.classifier._missing_predict
+        self.features = checked_names("feature_names", feature_names, column_names(self.found))
+        self.classes = checked_names("class_names", class_names, self.classifier.classes_)
+        self._max_depth = np.inf if max_depth is None else check_integer("max_depth", max_depth, 0)
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The place of the class that each row of probabilities leads to."""
+        if self.cutoff is None:
+            return self.tree._decide(probabilities)
+        positive, threshold = self.cutoff
+        return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.decide(self.tree.probabilities)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Of each node's subtree."""
+        sizes = np.ones(self.tree.node_count, int)
+        for node in range(self.tree.node_count - 1, 0, -1):
+            sizes[self.tree.parent[node]] += sizes[node]
+        return sizes
+
+    def n_rows(self, node: int) -> int | None:
+        """None if the tree was stored without its row counts."""
+        count = int(self.tree.class_rows[node].sum())
+        return count if count >= 0 else None
+
+    def share(self, node: int) -> float:
+        """The probability of the node's class."""
+        return float(self.tree.probabilities[node, self.labels[node]])
+
+    def children(self, node: int) -> range:
+        """Those that are shown."""
+        first = int(self.tree.first_child[node])
+        is_open = self.tree.depth[node] < self._max_depth
+        return range(first, first + int(self.tree.n_children[node]) * int(is_open))
+
+    def walk(self) -> Iterator[int]:
+        """The nodes that are shown, in reading order."""
+        pending = [0]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += reversed(self.children(node))
+
+    def rules(self) -> Iterator[tuple[int, list[Condition]]]:
+        """Each leaf that is shown, with the merged conditions of its path."""
+        paths: dict[int, dict[Terms, Condition]] = {0: {}}
+        for node in self.walk():
+            path = paths.pop(node)
+            paths |= {child: extended(path, self.condition(child)) for child in self.children(node)}
+            if not self.children(node):
+                yield node, list(path.values())
+
+    @cached_property
+    def gap_branches(self) -> np.ndarray:
+        """By node: the one branch that a missing value takes, or -1."""
+        tree, branches = self.tree, self.tree.missing_branch.copy()
+        if self.strategy == "largest_branch":
+            for node in np.flatnonzero((tree.n_children > 0) & (branches < 0)):
+                weights, best = tree._weight[tree.first_child[node] :][: tree.n_children[node]], 0
+                for branch, weight in enumerate(weights.tolist()):
+                    best = branch if weight > weights[best] + EPSILON else best
+                branches[node] = best
+        return branches
+
+    def condition(self, node: int) -> Condition:
+        """The condition that leads into a node other than the root."""
+        tree, parent = self.tree, int(self.tree.parent[node])
+        terms, branch = tuple(tree.terms(parent)), node - int(tree.first_child[parent])
+        if self.gap_branches[parent] >= 0:
+            gaps = HERE if branch == self.gap_branches[parent] else ELSEWHERE
+        else:
+            gaps = (
+                HALTS if self.strategy == "halt" else BLENDED if tree._weight[node] else ELSEWHERE
+            )
+        categories, threshold = self.schema.categories.get(terms[0][0]), tree.threshold[parent]
+        if categories is None:
+            bound = self.bound(parent)
+            return Condition(terms, gaps, bound if branch else None, None if branch else bound)
+        everything = range(len(categories))
+        if not np.isnan(threshold):
+            codes = [code for code in everything if (code > threshold + tree.slack) == branch]
+        elif not tree.n_listed[parent]:
+            codes = [branch]
+        elif branch == tree.listed_branch[parent]:
+            codes = tree._listed(parent).tolist()
+        elif branch == tree.missing_branch[parent]:
+            return Condition(
+                terms, gaps, codes=frozenset(tree._listed(parent).tolist()), excludes=True
+            )
+        else:
+            codes = np.setdiff1d(everything, tree._listed(parent)).tolist()
+        return Condition(terms, gaps, codes=frozenset(codes))
+
+    def bound(self, node: int) -> Bound:
+        tree, feature = self.tree, int(self.tree.feature[node])
+        threshold, below = float(tree.threshold[node]), float(tree.value_below[node])
+        if threshold == math.inf:
+            return _EVERY_VALUE
+        if tree.n_terms[node]:  # its threshold was chosen to be printed
+            return Bound(threshold, thresholds.show_exactly(threshold))
+        shown, kind = max(threshold, below), self.schema.kinds[feature]
+
+        def fits(rounded: float) -> bool:
+            return below <= rounded < tree.value_above[node]
+
+        text = thresholds.show_number(shown, fits)
+        with contextlib.suppress(OverflowError):  # beyond the calendar, seconds will have to do
+            if kind == DATETIME:
+                text = thresholds.show_datetime(shown, fits, self.schema.zones.get(feature))
+            elif kind == DURATION:
+                text = thresholds.show_duration(shown, fits)
+        return Bound(thresholds.last_within(threshold, tree.slack), text)

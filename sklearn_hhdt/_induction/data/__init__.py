@@ -1,0 +1,1 @@
+"""Training rows as arrays: encoded, sorted once, and shared by every tree grown on them."""

@@ -1,0 +1,152 @@
+"""The columns of a table, encoded and sorted once for every tree that is grown on it.
+
+Reads a table's values; writes its `Columns`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._compat.bundle import Bundle
+from ..._compat.jit import helper, kernel
+from ..plan import J48_GAP
+from ..records import frozen, record_type
+from .entries import MISSING_RANK, prefetch_row, row_of
+from .table import Table, Traits, find_traits
+
+FEATURE = record_type(
+    n_values="i4",  # declared values of a nominal feature; -1 for a numeric one
+    slot="i4",  # its line in `order` or `codes`
+    direction="i1",  # 1 or -1 if the second class's probability must rise or fall with it
+    may_be_summed="?",
+    has_gaps="?",
+    is_crowded="?",  # has distinct values within J48_GAP of each other
+    is_unsorted="?",
+)
+NO_COSTS = np.empty((0, 0))
+
+_MISSING_KEY = 2**63 - 1
+_BLOCK = 64
+
+
+class Columns(Bundle):
+    features: np.ndarray  # FEATURE records
+    order: np.ndarray  # (n_numeric, n_rows) entries by ascending value, missing ones last
+    codes: np.ndarray  # (n_nominal, n_rows), with n_values for missing
+
+
+class TrainingData(NamedTuple):
+    table: Table
+    columns: Columns
+    n_classes: int
+    traits: Traits
+    costs: np.ndarray  # (n_classes, n_decisions); empty if every error costs 1
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + self.columns.nbytes
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has nothing that C4.5 lacks."""
+        return not (self.costs.size or self.columns.features["direction"].any())
+
+
+def describe_features(
+    n_values: np.ndarray, directions: np.ndarray | int = 0, may_be_summed: np.ndarray | bool = True
+) -> np.ndarray:
+    features = np.zeros(len(n_values), FEATURE)
+    features["n_values"], features["direction"] = n_values, directions
+    # A sum could not keep a promise about one of its terms.
+    features["may_be_summed"] = may_be_summed & (n_values < 0) & (directions == 0)
+    return features
+
+
+def prepare(
+    table: Table, features: np.ndarray, n_classes: int, costs: np.ndarray = NO_COSTS
+) -> TrainingData:
+    """Index a table whose weights are all positive. ``features`` is completed in place."""
+    X, n_rows, n_values = table.X, len(table.X), features["n_values"]
+    numeric, nominal = np.flatnonzero(n_values < 0), np.flatnonzero(n_values >= 0)
+    features["slot"][numeric] = np.arange(len(numeric))
+    features["slot"][nominal] = np.arange(len(nominal))
+    columns = Columns(
+        features,
+        np.empty((len(numeric), n_rows), np.int64),
+        np.empty((len(nominal), n_rows), np.uint32),
+    )
+
+    # Sorting integers that end in the row is several times faster than an argsort.
+    row_mask = (1 << n_rows.bit_length()) - 1
+    _write_keys(X, columns, row_mask)
+    columns.order.sort(axis=1)
+    values = np.empty(n_rows)
+    _rank(X, columns, numeric, row_mask, values)
+    unsorted = np.flatnonzero(features["is_unsorted"])
+    for feature in unsorted:
+        columns.order[features["slot"][feature]] = np.argsort(X[:, feature], kind="stable")
+    if len(unsorted):
+        _rank(X, columns, unsorted, row_mask, values)
+
+    traits = find_traits(n_values, features["has_gaps"], n_classes)
+    return TrainingData(table, columns, n_classes, traits, frozen(costs, np.float64))
+
+
+@kernel
+def _write_keys(X: np.ndarray, columns: Columns, row_mask: int) -> None:
+    """Transpose X into codes, and into keys that sort as the values do but for their last bits."""
+    for start in range(0, len(X), _BLOCK):
+        for index in range(X.shape[1]):
+            feature = columns.features[index]
+            for row in range(start, min(start + _BLOCK, len(X))):
+                value = X[row, index]
+                missing = np.isnan(value)
+                if missing:
+                    feature.has_gaps = True
+                if feature.n_values >= 0:
+                    columns.codes[feature.slot, row] = feature.n_values if missing else int(value)
+                else:
+                    bits = int(np.float64(value + 0.0).view(np.int64))
+                    key = _MISSING_KEY if missing else bits ^ ((bits >> 63) & _MISSING_KEY)
+                    columns.order[feature.slot, row] = (key & ~row_mask) | row
+
+
+@kernel
+def _rank(
+    X: np.ndarray, columns: Columns, numeric: np.ndarray, row_mask: int, values: np.ndarray
+) -> None:
+    """Turn the sorted keys of some features into entries."""
+    for index in numeric:
+        feature = columns.features[index]
+        entries, column = columns.order[feature.slot], X[:, index]
+        for position in range(len(entries)):
+            entries[position] &= row_mask
+        for position in range(len(entries)):
+            prefetch_row(column, entries, position)
+            values[position] = column[row_of(entries[position])]
+        feature.is_unsorted = not _finish_sort(entries, values)
+        rank, crowded = 0, False
+        for position in range(1, len(entries)):
+            rises = values[position - 1] < values[position]
+            crowded |= rises & (values[position - 1] + J48_GAP >= values[position])
+            rank += rises
+            entries[position] |= (MISSING_RANK if np.isnan(values[position]) else rank) << 32
+        if np.isnan(values[0]):
+            entries[0] |= MISSING_RANK << 32
+        feature.is_crowded = crowded
+
+
+@helper
+def _finish_sort(rows: np.ndarray, values: np.ndarray) -> bool:
+    """Order the values that differ only in the bits that the keys lost, if they are few."""
+    budget = 8 * len(rows)
+    for start in range(1, len(rows)):
+        position = start
+        while position and values[position - 1] > values[position]:
+            values[position - 1], values[position] = values[position], values[position - 1]
+            rows[position - 1], rows[position] = rows[position], rows[position - 1]
+            position -= 1
+            budget -= 1
+        if budget < 0:
+            return False
+    return True

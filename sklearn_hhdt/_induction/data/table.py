@@ -1,0 +1,74 @@
+"""Rows with their labels and weights. Kernels only read them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._compat.bundle import Bundle
+from ..._compat.jit import inlined
+from ..records import frozen
+
+_NO_SOFT_LABELS = np.empty((0, 0))
+
+
+class Table(Bundle):
+    """Rows that can be sent down a tree. Nominal values are codes from 0; NaN is missing."""
+
+    X: np.ndarray  # (n_rows, n_features)
+    y: np.ndarray  # class codes; with soft labels, of each row's likeliest class
+    weights: np.ndarray
+    soft: np.ndarray  # (n_rows, n_classes) shares of each row's weight; or empty, for hard labels
+
+
+class Traits(NamedTuple):
+    """What decides whether a choice can matter on some training data."""
+
+    has_numeric_gaps: bool
+    has_nominal_gaps: bool
+    has_nominal: bool
+    has_multiway: bool  # a nominal feature with more than two values
+    has_many_classes: bool  # more than two
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.has_numeric_gaps or self.has_nominal_gaps
+
+
+def find_traits(n_values: np.ndarray, has_gaps: np.ndarray, n_classes: int) -> Traits:
+    is_nominal = n_values >= 0
+    return Traits(
+        has_numeric_gaps=bool(has_gaps[~is_nominal].any()),
+        has_nominal_gaps=bool(has_gaps[is_nominal].any()),
+        has_nominal=bool(is_nominal.any()),
+        has_multiway=bool(n_values.max() > 2),
+        has_many_classes=n_classes > 2,
+    )
+
+
+def make_table(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, soft: np.ndarray = _NO_SOFT_LABELS
+) -> Table:
+    X, weights, soft = (frozen(array, np.float64) for array in (X, weights, soft))
+    return Table(X, frozen(y, np.uint16), weights, soft)
+
+
+@inlined
+def add_row(counts: np.ndarray, table: Table, row: int, weight: float) -> None:
+    """Add a row's weight to ``counts``, by class."""
+    if len(table.soft):
+        for label in range(len(counts)):
+            counts[label] += weight * table.soft[row, label]
+    else:
+        counts[table.y[row]] += weight
+
+
+def draw_holdout(y: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    """A mask of the rows set aside: a share of each class, but never its last row."""
+    shuffled = np.random.RandomState(seed).permutation(len(y))
+    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
+    sizes = np.bincount(y)
+    quotas = np.minimum(np.floor(fraction * sizes + 0.5 + 1e-9), sizes - 1)
+    places = np.arange(len(y)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    mask = np.zeros(len(y), bool)
+    mask[by_class] = places < np.repeat(quotas, sizes)
+    return mask

@@ -1,0 +1,1 @@
+"""From an unpruned tree to pruned trees with answers, and to their results on test rows."""

@@ -1,0 +1,115 @@
+"""From one grown tree to the finished trees of many designs, and their test results.
+
+Reads the grown tree; writes a copy of it after it in the `Arena`, a `Finisher` and `Results`.
+"""
+
+import numpy as np
+
+from ..._compat.jit import helper, inlined, kernel
+from .. import plan, status
+from ..arithmetic import EPSILON
+from ..data.table import Table
+from ..growing.arena import Arena, copy_tree
+from ..model.nodes import list_breadth_first
+from ..records import Record, as_index
+from .answers import write_answers
+from .budget import keep_within_budget
+from .error_based import prune_error_based
+from .losses import collapse, loss_of
+from .pruners import prune_by_cutting
+from .results import Results, measure_size, test_tree
+from .space import Finisher
+
+
+@kernel
+def finish_trees(
+    n_grown: int,
+    table: Table,
+    holdout: Table,
+    test: Table,
+    finishes: np.ndarray,
+    arena: Arena,
+    finisher: Finisher,
+    results: Results,
+    start: int,
+) -> int:
+    """Finish and test the tree in the first ``n_grown`` nodes, once for each of ``finishes``.
+
+    The last finished tree is left in ``finisher.order``. Lines that are done are passed over, so a
+    second call carries on.
+    """
+    is_current, order, beyond_c45 = False, finisher.order[:0], finisher.beyond_c45
+    for index in range(len(finishes)):
+        finish, line = finishes[index], results.lines[start + index]
+        if finisher.rules.cancelled:
+            return status.CANCELLED
+        if line.n_nodes:
+            is_current = False
+            continue
+        if results.usage.n_groups + len(test.y) > len(results.actual):
+            return status.NEEDS_GROUPS
+        if not (is_current and finish.repeats_tree):
+            outcome = _prune(n_grown, table, holdout, finish, arena, finisher)
+            if outcome == status.DONE and finish.max_leaves < plan.UNLIMITED:
+                outcome = _limit_leaves(beyond_c45, n_grown, finish, arena, finisher)
+            if outcome != status.DONE:
+                return outcome
+            order = finisher.order[: list_breadth_first(arena.model.nodes, n_grown, finisher.order)]
+            is_current = True
+        write_answers(beyond_c45, order, arena, finish.smoothing, finisher)
+        test_tree(
+            beyond_c45,
+            order,
+            test,
+            arena,
+            finish.missing_predict,
+            finisher.costs,
+            finisher.group_of,
+            results,
+            start + index,
+        )
+        measure_size(arena.model.nodes, order, line)
+        line.cost, arena.usage.n_finished = arena.usage.cost, len(order)
+    return status.DONE
+
+
+@inlined
+def _prune(
+    root: int, table: Table, holdout: Table, finish: Record, arena: Arena, finisher: Finisher
+) -> int:
+    usage, ledger, beyond_c45 = arena.usage, finisher.ledger, finisher.beyond_c45
+    usage.n_nodes, arena.pending.height.n = root, 0
+    if 2 * root > len(arena.summaries):
+        return status.NEEDS_NODES
+    usage.cost = copy_tree(arena, finish, table.X.shape[1])
+    for index in range(root, usage.n_nodes):
+        ledger[index].as_leaf = loss_of(beyond_c45, arena, index, finish.loss, finisher.costs)
+    collapse(arena, root, ledger, _loss_unit(finish, finisher))
+    usage.cost += (usage.n_nodes - root) * (1 if finish.pruner == plan.NO_PRUNING else 2)
+    if finish.pruner == plan.NO_PRUNING:
+        return status.DONE
+    if finish.pruner == plan.ERROR_BASED:
+        return prune_error_based(root, table, arena, finish, finisher.raiser)
+    return prune_by_cutting(beyond_c45, root, holdout, finish, arena, finisher)
+
+
+@inlined
+def _loss_unit(finish: Record, finisher: Finisher) -> float:
+    return finisher.rules.loss_unit if finish.loss == plan.ERROR_LOSS else 1.0
+
+
+@helper
+def _limit_leaves(
+    beyond_c45: plan.BeyondC45, root: int, finish: Record, arena: Arena, finisher: Finisher
+) -> int:
+    if beyond_c45 is None:
+        return status.UNKNOWN_CODE
+    nodes, ledger = arena.model.nodes, finisher.ledger
+    order = finisher.order[: list_breadth_first(nodes, root, finisher.order)]
+    for index in order:  # anew, as raising changes what the nodes hold
+        ledger[index].as_leaf = loss_of(
+            beyond_c45, arena, as_index(index), finish.loss, finisher.costs
+        )
+    tolerance = EPSILON * _loss_unit(finish, finisher)
+    fits = keep_within_budget(nodes, order, ledger, finish, tolerance, finisher.knapsack)
+    return status.DONE if fits else status.NEEDS_BUDGET_ROOM

@@ -1,0 +1,61 @@
+"""What a node would lose as a leaf, and the collapsing of subtrees that lose no less.
+
+These passes, like the pruners', work on a fresh copy of a tree that fills the arena from ``root``
+on, and may visit nodes that are already cut off.
+
+Reads an `Arena`; writes the ledger, and makes leaves.
+"""
+
+import numpy as np
+
+from ..._compat.jit import helper, inlined
+from ..arithmetic import LN2, xlog2x
+from ..growing.arena import Arena
+from ..model.decisions import decide, expected_cost
+from ..plan import LOG_LOSS, BeyondC45
+from ..records import record_type
+
+LEDGER = record_type(
+    as_leaf="f8",  # the node's own loss
+    as_tree="f8",  # that of its subtree
+    n_leaves="f8",  # of its subtree, empty ones included
+)
+
+_COLLAPSE_SLACK = 1e-3
+
+
+@helper
+def loss_of(beyond_c45: BeyondC45, arena: Arena, index: int, loss: int, costs: np.ndarray) -> float:
+    summary = arena.summaries[index]
+    if beyond_c45 is not None:
+        counts = arena.counts[summary.line]
+        if loss == LOG_LOSS:
+            bits = xlog2x(arena.model.nodes[index].weight)
+            for label in range(len(counts)):
+                bits -= xlog2x(counts[label])
+            return max(0.0, bits * LN2)
+        if len(costs):
+            return expected_cost(counts, costs, decide(counts, costs))
+    return summary.errors
+
+
+@inlined
+def total_up(index: int, nodes: np.ndarray, ledger: np.ndarray) -> None:
+    """Set a node's ``as_tree`` and ``n_leaves`` from its children's."""
+    node, entry = nodes[index], ledger[index]
+    entry.as_tree = 0.0 if node.n_children else entry.as_leaf
+    entry.n_leaves = node.n_branches - node.n_children if node.n_children else 1
+    for child in range(node.first_child, node.first_child + node.n_children):
+        entry.as_tree += ledger[child].as_tree
+        entry.n_leaves += ledger[child].n_leaves
+
+
+@helper
+def collapse(arena: Arena, root: int, ledger: np.ndarray, loss_unit: float) -> None:
+    """Make a leaf of every subtree that lessens no loss, given each node's ``as_leaf``."""
+    nodes = arena.model.nodes
+    for index in range(arena.usage.n_nodes - 1, root - 1, -1):
+        total_up(index, nodes, ledger)
+    for index in range(root, arena.usage.n_nodes):
+        if ledger[index].as_tree >= ledger[index].as_leaf - _COLLAPSE_SLACK * loss_unit:
+            nodes[index].n_children = 0

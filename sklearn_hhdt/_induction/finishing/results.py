@@ -1,0 +1,113 @@
+"""What finished trees measure, and how they do on test rows.
+
+Test rows that get one answer form a *group*: all that end at a node, or one row that is blended.
+
+Reads a finished tree and the test rows; writes `Results`.
+"""
+
+import numpy as np
+
+from ..._compat.bundle import Bundle
+from ..._compat.jit import helper, inlined
+from ..data.table import Table
+from ..growing.arena import Arena
+from ..model.decisions import decide
+from ..model.nodes import SUM
+from ..model.predict import blend, descend
+from ..plan import BeyondC45
+from ..records import Record, as_index, record_type
+
+LINE = record_type(
+    n_nodes="i8",  # 0 until the line is done
+    n_leaves="i8",
+    n_terms="i8",
+    cost="i8",
+    squared_error="f8",  # of the probabilities, summed over the test weight
+    groups_end="i8",
+)
+GROUPS_USAGE = record_type(n_groups="i8", keeps_groups="?")
+
+
+class Results(Bundle):
+    """A line for each finish. The classes here are the test rows', which may be more."""
+
+    lines: np.ndarray
+    hits: np.ndarray  # by line and class: the test weight that is predicted as it, and rightly
+    predicted: np.ndarray  # by line and class: all the test weight that is predicted as it
+    class_places: np.ndarray  # of each of the tree's classes
+    decision_places: np.ndarray  # of each result of `decide`
+    probabilities: np.ndarray  # by group and the tree's class
+    actual: np.ndarray  # by group and class: its test weight
+    usage: Record
+
+
+@helper
+def measure_size(nodes: np.ndarray, order: np.ndarray, line: Record) -> None:
+    line.n_nodes, line.n_leaves, line.n_terms = 1, 1, 0
+    for index in order:
+        node = nodes[index]
+        if node.n_children:
+            line.n_nodes += node.n_branches
+            line.n_leaves += node.n_branches - 1
+            line.n_terms += node.n_items if node.kind == SUM else 1
+
+
+@helper
+def test_tree(
+    beyond_c45: BeyondC45,
+    order: np.ndarray,
+    test: Table,
+    arena: Arena,
+    strategy: int,
+    costs: np.ndarray,
+    group_of: np.ndarray,
+    results: Results,
+    line: int,
+) -> None:
+    """The caller makes sure of room for a group for each row."""
+    if beyond_c45 is None:
+        return
+    model, usage = arena.model, results.usage
+    start = usage.n_groups
+    for index in order:
+        group_of[index] = -1
+    for row in range(len(test.y)):
+        index, forks = descend(test.X[row], as_index(order[0]), model, strategy)
+        group = group_of[index]
+        if forks or group < 0:
+            group = _new_group(results, model.probabilities[index])
+            if forks:
+                blend(test.X[row], index, model, arena.pending, results.probabilities[group])
+            else:
+                group_of[index] = group
+        results.actual[group, test.y[row]] += test.weights[row]
+    for group in range(start, usage.n_groups):
+        _tally(results.probabilities[group], results.actual[group], costs, results, line)
+    usage.n_groups = results.lines[line].groups_end = usage.n_groups if usage.keeps_groups else 0
+
+
+@inlined
+def _new_group(results: Results, probabilities: np.ndarray) -> int:
+    group = results.usage.n_groups
+    results.usage.n_groups += 1
+    for label in range(len(probabilities)):
+        results.probabilities[group, label] = probabilities[label]
+    for label in range(results.actual.shape[1]):
+        results.actual[group, label] = 0.0
+    return group
+
+
+@inlined
+def _tally(
+    probabilities: np.ndarray, actual: np.ndarray, costs: np.ndarray, results: Results, line: int
+) -> None:
+    weight = error = 0.0
+    for label in range(len(actual)):
+        weight += actual[label]
+    for label in range(len(probabilities)):
+        right = actual[results.class_places[label]]
+        error += probabilities[label] * (probabilities[label] * weight - 2 * right)
+    decision = results.decision_places[decide(probabilities, costs)]
+    results.hits[line, decision] += actual[decision]
+    results.predicted[line, decision] += weight
+    results.lines[line].squared_error += error + weight

@@ -1,0 +1,23 @@
+"""The working space of finishing. Each pass has records of its own, by node."""
+
+import numpy as np
+
+from ..._compat.bundle import Bundle
+from ..plan import BeyondC45
+from ..records import Record
+from .budget import Knapsack
+from .error_based import Raiser
+
+
+class Finisher(Bundle):
+    order: np.ndarray  # the nodes of the finished tree, breadth first
+    ledger: np.ndarray
+    holdout_errors: np.ndarray
+    ranges: np.ndarray
+    group_of: np.ndarray  # the group of the test rows that end at each node
+    raiser: Raiser
+    knapsack: Knapsack
+    features: np.ndarray
+    costs: np.ndarray
+    rules: Record
+    beyond_c45: BeyondC45

@@ -1,0 +1,104 @@
+"""A tree in training: its model, and a summary of the training rows at each node.
+
+Reads rows and stop rules; writes an `Arena`.
+"""
+
+import functools
+
+import numpy as np
+
+from ..._compat.bundle import Bundle
+from ..._compat.jit import helper, inlined
+from ..arithmetic import EPSILON, first_heaviest
+from ..data.table import Table, add_row
+from ..model.nodes import Model, NodeStack
+from ..records import Record, as_bytes, record_type
+
+SUMMARY = record_type(
+    errors="f8",  # the weight outside its heaviest class
+    label="i4",  # that class
+    line="i4",  # of its class weights, which copies of a node share
+    n_rows="i4",
+    depth="i4",
+    path_leaves="i4",  # the fewest leaves of any tree that has this node
+    has_gaps="?",  # some row here was left to a missing-value strategy
+    was_searched="?",
+)
+
+USAGE = record_type(
+    n_nodes="i8", n_listed="i8", n_terms="i8", row_copies="i8", cost="i8", n_finished="i8"
+)
+
+
+class Arena(Bundle):
+    """Room for a grown tree, followed by the copies that are cut back from it."""
+
+    model: Model
+    summaries: np.ndarray  # by node
+    counts: np.ndarray  # (capacity, n_classes)
+    pending: NodeStack
+    usage: Record
+
+    @functools.cached_property
+    def contents(self) -> tuple[np.ndarray, ...]:
+        """What a grown tree consists of, in views that are quick to copy."""
+        records = self.model.nodes, self.summaries, self.model.terms
+        nodes, summaries, terms = (as_bytes(array).reshape(len(array), -1) for array in records)
+        return nodes, summaries, self.counts, self.model.listed, terms
+
+
+@helper
+def make_leaf(
+    arena: Arena, index: int, table: Table, rows: np.ndarray, weights: np.ndarray
+) -> None:
+    node, summary, counts = arena.model.nodes[index], arena.summaries[index], arena.counts[index]
+    for label in range(len(counts)):
+        counts[label] = 0.0
+    for position in range(len(rows)):
+        add_row(counts, table, rows[position], weights[position])
+    node.n_children, node.weight = 0, 0.0
+    for label in range(len(counts)):
+        node.weight += counts[label]
+    summary.line, summary.n_rows, summary.label = index, len(rows), first_heaviest(counts)
+    summary.errors = max(0.0, node.weight - counts[summary.label])
+    summary.was_searched = summary.has_gaps = False
+
+
+@inlined
+def is_stopped(arena: Arena, index: int, stops: Record) -> bool:
+    """Whether one of the optional stop rules makes a node a leaf."""
+    nodes, summary = arena.model.nodes, arena.summaries[index]
+    weight = nodes[index].weight
+    return (
+        summary.depth >= stops.max_depth
+        or weight < stops.min_fraction * nodes[0].weight + EPSILON
+        or weight - summary.errors > stops.max_accuracy * weight - EPSILON
+        or summary.path_leaves >= stops.max_path_leaves
+        or summary.errors < stops.min_errors
+    )
+
+
+@helper
+def copy_tree(arena: Arena, stops: Record, n_features: int) -> int:
+    """Append a breadth-first copy, cut back by the stop rules; return what growing it cost.
+
+    The caller makes sure of the room.
+    """
+    nodes, summaries = arena.model.nodes, arena.summaries
+    index = end = arena.usage.n_nodes
+    nodes[end], summaries[end] = nodes[0], summaries[0]
+    end += 1
+    cost = 0
+    while index < end:
+        node = nodes[index]
+        if is_stopped(arena, index, stops):
+            node.n_children = 0
+        elif summaries[index].was_searched:
+            cost += summaries[index].n_rows * n_features
+        first, node.first_child = node.first_child, end
+        for child in range(first, first + node.n_children):
+            nodes[end], summaries[end] = nodes[child], summaries[child]
+            end += 1
+        index += 1
+    arena.usage.n_nodes = end
+    return cost

@@ -1,0 +1,98 @@
+"""From training data and a plan to a fitted `Tree`."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .data.columns import TrainingData
+from .data.table import Table
+from .engine import Engine
+from .equivalence import essential_growth
+from .growing.arena import Arena
+from .model.nodes import GROUPED, SUM
+from .model.predict import survey_rows
+from .model.tree import SEVERAL_FEATURES, TERM_ARRAYS, Tree, batches
+from .plan import J48_SLACK, Plan, as_records
+from .workspace import new_results
+
+
+class Training(NamedTuple):
+    """What a tree is grown on, and how that relates to what the user gave."""
+
+    data: TrainingData
+    real: Table  # the real rows with their true classes, as places among ``n_classes``
+    class_places: np.ndarray  # of the data's classes, which are those that have weight
+    n_classes: int
+    costs: np.ndarray  # (n_classes, n_classes), or empty
+
+
+def induce(training: Training, plan: Plan) -> tuple[Tree, int]:
+    """Fit one tree, using up the training data; return it and its counted cost."""
+    plan = plan._replace(growth=essential_growth(plan.growth, training.data.traits))
+    engine = Engine(training.data, only_for=plan)
+    engine.grow(plan.growth, plan.finish.stops)
+    return finish_tree(engine, training, plan)
+
+
+def finish_tree(engine: Engine, training: Training, plan: Plan) -> tuple[Tree, int]:
+    """Finish the tree that an engine holds."""
+    places = training.class_places
+    engine.results = new_results(1, training.n_classes, places, places)
+    if errors := engine.finish(as_records([plan.finish]), engine.no_rows):
+        raise errors[0]
+    state = _write_out(*engine.finished(), training)
+    # The tree views these three arrays, which the kernel now fills.
+    class_rows, below, above = state["class_rows"], state["value_below"], state["value_above"]
+    tree = Tree(**state, slack=J48_SLACK if plan.growth.j48 else 0.0)
+    X, y, stack = training.real.X, training.real.y, tree._new_stack()
+    for rows in batches(len(X), 16 + tree.node_count // 64 * training.data.traits.has_gaps):
+        survey_rows(X[rows], y[rows], tree._model, stack, class_rows, below, above)
+    below[np.isnan(tree.threshold)] = above[np.isnan(tree.threshold)] = np.nan
+    return tree, int(engine.results.lines["cost"][0])
+
+
+def _write_out(arena: Arena, order: np.ndarray, training: Training) -> dict[str, Any]:
+    """The arrays of a Tree, with the empty leaves put in."""
+    model = arena.model
+    nodes = model.nodes.take(order)
+    inner = nodes["n_children"] > 0
+    widths = np.where(inner, nodes["n_branches"], 0)
+    firsts = np.repeat(1 + np.cumsum(widths) - widths, nodes["n_children"])
+    places = np.concatenate([[0], firsts + nodes["branch"][1:]])
+    size = 1 + int(widths.sum())
+
+    def spread(values: np.ndarray, where: np.ndarray, default: float) -> np.ndarray:
+        result = np.full(size, default, values.dtype)
+        result[places[where]] = values[where]
+        return result
+
+    def items(where: np.ndarray) -> np.ndarray:
+        starts, lengths = nodes["first_item"][where], nodes["n_items"][where]
+        return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+
+    class_weights, probabilities = np.zeros((2, size, training.n_classes))
+    lines = arena.summaries["line"].take(order)
+    class_weights[places[:, None], training.class_places] = arena.counts[lines]
+    answering = np.concatenate(
+        [order[:1], np.repeat(order, widths)]
+    )  # for an empty leaf: its parent
+    answering[places] = order
+    probabilities[:, training.class_places] = model.probabilities[answering]
+    grouped, summed = (inner & (nodes["kind"] == kind) for kind in (GROUPED, SUM))
+    terms = model.terms[items(summed)]
+    return {name: terms[field] for field, name in TERM_ARRAYS.items()} | {
+        "feature": spread(np.where(summed, SEVERAL_FEATURES, nodes["feature"]), inner, -1),
+        "threshold": spread(nodes["threshold"], inner, np.nan),
+        "n_children": spread(widths, inner, 0),
+        "class_weights": class_weights,
+        "class_rows": np.zeros(class_weights.shape, np.int64),
+        "probabilities": probabilities,
+        "n_listed": spread(nodes["n_items"], grouped, 0),
+        "listed_values": model.listed[items(grouped)],
+        "listed_branch": spread(nodes["listed_branch"], grouped, 0),
+        "missing_branch": spread(nodes["missing_branch"], inner, -1),
+        "n_terms": spread(nodes["n_items"], summed, 0),
+        "value_below": np.full(size, -np.inf),
+        "value_above": np.full(size, np.inf),
+        "costs": training.costs,
+    }

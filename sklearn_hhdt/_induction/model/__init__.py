@@ -1,0 +1,1 @@
+"""A fitted tree: its tests, its answers, and prediction. Nothing here knows of training."""

@@ -1,0 +1,293 @@
+"""A fitted tree as plain arrays."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+
+from ..._checks import check_integer
+from ..._public import public, stamp, unstamp
+from ..arithmetic import TIE
+from ..plan import EXPLORE, FOLLOW_HEAVIEST
+from ..records import frozen
+from .decisions import decide_rows
+from .nodes import GROUPED, MULTIWAY, NODE, NUMERIC, SUM, TERM, Model, NodeStack, new_node_stack
+from .predict import ROWS_PER_GROUP, SIGNPOST, blend_rows, find_ends
+
+# The stored form: each array's type. docs/formats.md describes them.
+ARRAYS = {
+    "feature": np.int32,
+    "threshold": np.float64,
+    "n_children": np.int32,
+    "class_weights": np.float64,
+    "class_rows": np.int64,
+    "probabilities": np.float64,
+    "n_listed": np.int32,
+    "listed_values": np.int32,
+    "listed_branch": np.int8,
+    "missing_branch": np.int32,
+    "n_terms": np.int32,
+    "term_features": np.int32,
+    "term_coefficients": np.float64,
+    "term_floors": np.float64,
+    "term_shares": np.float64,
+    "value_below": np.float64,
+    "value_above": np.float64,
+    "costs": np.float64,
+}
+# The array that holds each field of the terms.
+TERM_ARRAYS = {name: f"term_{name}s" for name in TERM.names or ()}
+SEVERAL_FEATURES = -2
+UNKNOWN_ROWS = -1
+
+_CELLS_PER_CALL = 2**21
+
+
+@public
+class Tree:
+    """The structure of a fitted tree, as read-only arrays with an entry for each node.
+
+    Nodes are numbered breadth first from the root, 0. The children of node ``i`` are
+    ``first_child[i]`` to ``first_child[i] + n_children[i] - 1``. Trees come from ``fit``; there
+    is no need to construct one.
+
+    Attributes
+    ----------
+    node_count : int
+        All nodes, including leaves that no training row reached.
+    feature : ndarray
+        The column that a node tests; -1 at a leaf, and -2 at a sum (see `terms`).
+    threshold : ndarray
+        At a numeric test, a value takes the second branch if ``value - threshold > slack``; an
+        ordered category's value is its code. Infinite for "known against missing", and NaN at
+        other nodes.
+    slack : float
+        0, or about 1e-6 under ``thresholds="j48"``. It does not apply to sums.
+    n_children, first_child, parent, depth : ndarray
+        The shape of the tree. The parent of the root is -1.
+    probabilities : ndarray of shape (node_count, n_classes)
+        Each node's answer, after smoothing and constraints.
+    class_weights : ndarray of shape (node_count, n_classes)
+        The weight of each class that the tree was grown on.
+    class_rows : ndarray of shape (node_count, n_classes)
+        The real training rows of each class that ``decision_path`` takes through a node; -1 if
+        the tree was stored without them.
+    n_listed, listed_values, listed_branch : ndarray
+        A binary nominal test lists ``n_listed`` category codes, which take the branch
+        ``listed_branch``; the lists are joined in ``listed_values``. A nominal test that lists
+        none has a branch for each category.
+    missing_branch : ndarray
+        The branch of a missing value, if the test has one. Elsewhere it is -1, and
+        ``missing_predict`` decides.
+    n_terms, term_features, term_coefficients, term_floors, term_shares : ndarray
+        The terms of the sums, joined as the lists are; ``n_terms`` is 0 at other nodes.
+    value_below, value_above : ndarray
+        The training values nearest to a numeric threshold, on either side.
+    costs : ndarray
+        The ``cost_matrix``; empty without one.
+    """
+
+    feature: np.ndarray
+    threshold: np.ndarray
+    n_children: np.ndarray
+    class_weights: np.ndarray
+    class_rows: np.ndarray
+    probabilities: np.ndarray
+    n_listed: np.ndarray
+    listed_values: np.ndarray
+    listed_branch: np.ndarray
+    missing_branch: np.ndarray
+    n_terms: np.ndarray
+    term_features: np.ndarray
+    term_coefficients: np.ndarray
+    term_floors: np.ndarray
+    term_shares: np.ndarray
+    value_below: np.ndarray
+    value_above: np.ndarray
+    costs: np.ndarray
+    slack: float
+
+    def __init__(self, **state: Any) -> None:
+        if "probabilities" not in state:
+            state = _beyond_format_1(state) | state
+        vars(self).update({name: frozen(state[name], dtype) for name, dtype in ARRAYS.items()})
+        self.slack = float(state["slack"])
+
+    @property
+    def node_count(self) -> int:
+        """The number of nodes."""
+        return len(self.feature)
+
+    @cached_property
+    def first_child(self) -> np.ndarray:
+        """The first child of each inner node."""
+        return frozen(1 + np.cumsum(self.n_children) - self.n_children, np.intp)
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """The parent of each node."""
+        return frozen(_parents(self.n_children), np.intp)
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """The number of tests above each node."""
+        depth, start = np.zeros(self.node_count, np.intp), 0
+        while (start := self.first_child[start]) < self.node_count:
+            depth[start] = 1
+        return frozen(depth.cumsum(), np.intp)
+
+    def terms(self, node: int) -> list[tuple[int, float, float | None]]:
+        """Return what a node tests, as ``(feature, coefficient, floor)`` for each term.
+
+        A term is ``coefficient * value`` if its floor is None, and otherwise
+        ``coefficient * log(max(value, floor))``. A test of one feature has the one term
+        ``(feature, 1.0, None)``, and a leaf has none.
+        """
+        node = check_integer("node", node, 0, self.node_count - 1)
+        if not self.n_terms[node]:
+            return [(int(self.feature[node]), 1.0, None)] if self.n_children[node] else []
+        terms = self._model.terms[self._items(node)][["feature", "coefficient", "floor"]].tolist()
+        return [(place, factor, None if np.isnan(low) else low) for place, factor, low in terms]
+
+    def _items(self, node: int) -> slice:
+        start, length = self._model.nodes[["first_item", "n_items"]][node].item()
+        return slice(start, start + length)
+
+    def _listed(self, node: int) -> np.ndarray:
+        return self.listed_values[self._items(node)]
+
+    @cached_property
+    def _weight(self) -> np.ndarray:
+        return self.class_weights.sum(axis=1)
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return self._decide(self.probabilities)
+
+    def _decide(self, probabilities: np.ndarray) -> np.ndarray:
+        labels = np.empty(len(probabilities), np.intp)
+        decide_rows(frozen(probabilities, np.float64), self.costs, labels)
+        return labels
+
+    @cached_property
+    def _model(self) -> Model:
+        nodes, is_sum = np.zeros(self.node_count, NODE), self.n_terms > 0
+        nodes["feature"], nodes["threshold"] = self.feature, self.threshold
+        nodes["slack"] = self.slack * ~is_sum
+        nodes["first_child"], nodes["weight"] = self.first_child, self._weight
+        nodes["n_children"] = nodes["n_branches"] = self.n_children
+        nominal = np.where(self.n_listed > 0, GROUPED, MULTIWAY)
+        nodes["kind"] = np.where(np.isnan(self.threshold), nominal, np.where(is_sum, SUM, NUMERIC))
+        nodes["n_items"] = n_items = self.n_listed + self.n_terms
+        ends = np.where(is_sum, np.cumsum(self.n_terms), np.cumsum(self.n_listed))
+        nodes["first_item"] = ends - n_items
+        nodes["listed_branch"], nodes["missing_branch"] = self.listed_branch, self.missing_branch
+        terms = np.zeros(len(self.term_features), TERM)
+        for field, name in TERM_ARRAYS.items():
+            terms[field] = getattr(self, name)
+        return Model(nodes, self.probabilities, self.listed_values, terms)
+
+    @cached_property
+    def _signposts(self) -> np.ndarray:
+        posts = np.zeros(self.node_count, SIGNPOST)
+        posts["threshold"] = np.where(self.n_terms > 0, np.nan, self.threshold)
+        posts["feature"] = np.maximum(self.feature, 0)
+        posts["first_child"] = np.where(self.n_children > 0, self.first_child, 0)
+        return posts
+
+    @cached_property
+    def _tested(self) -> np.ndarray:
+        """The features that some test reads, ascending."""
+        return np.union1d(self.feature[self.feature >= 0], self.term_features)
+
+    @cached_property
+    def _narrow(self) -> "Tree":
+        """The same tree, over the `_tested` columns alone."""
+        places = np.searchsorted(self._tested, self.feature)
+        renumbered = {
+            "feature": np.where(self.feature >= 0, places, self.feature),
+            "term_features": np.searchsorted(self._tested, self.term_features),
+        }
+        return Tree(**self._state() | renumbered)
+
+    def _new_stack(self) -> NodeStack:
+        """Each call has working space of its own, so that threads can predict at once."""
+        return new_node_stack(self.node_count + ROWS_PER_GROUP)
+
+    def _ends(self, X: np.ndarray, strategy: int = FOLLOW_HEAVIEST) -> np.ndarray:
+        X, stack, ends = frozen(X, np.float64), self._new_stack(), np.empty(len(X), np.int64)
+        for rows in batches(len(X), 16):
+            find_ends(
+                X[rows], self._signposts, self.slack, self._model, stack, strategy, ends[rows]
+            )
+        return ends
+
+    def _answers(self, X: np.ndarray, strategy: int, as_labels: bool) -> np.ndarray:
+        """Class probabilities, or the places of the classes that they lead to."""
+        ends = self._ends(X, strategy)
+        answers = (self._labels if as_labels else self.probabilities).take(ends, axis=0)
+        if strategy != EXPLORE:
+            return answers
+        X, stack = frozen(X, np.float64), self._new_stack()
+        exploring = np.flatnonzero(self.n_children.take(ends))
+        n_classes = self.class_weights.shape[1]
+        for batch in batches(len(exploring), n_classes + self.node_count // 64):
+            rows = exploring[batch]
+            blended = np.empty((len(rows), n_classes))
+            blend_rows(X, rows, ends[rows], self._model, stack, blended)
+            answers[rows] = self._decide(blended) if as_labels else blended
+        return answers
+
+    def _importances(self, n_features: int) -> np.ndarray:
+        """Each feature's share of the weighted decrease in entropy."""
+        impurity = entr(self.class_weights).sum(axis=1) - entr(self._weight)
+        children = np.bincount(self.parent[1:], impurity[1:], self.node_count)
+        carried = np.bincount(self.parent[1:], self._weight[1:], self.node_count)
+        # Children can weigh more or less than their parent, if rows were copied or dropped.
+        decrease = impurity - children * self._weight / np.where(carried > 0, carried, 1)
+        decrease, single = np.maximum(decrease, 0), self.feature >= 0
+        features = np.concatenate([self.feature[single], self.term_features])
+        by_term = np.repeat(decrease, self.n_terms) * self.term_shares
+        totals = np.bincount(features, np.concatenate([decrease[single], by_term]), n_features)
+        return totals / totals.sum() if totals.any() else totals.astype(float)
+
+    def _state(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*ARRAYS, "slack")}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return stamp(self._state())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(Tree(**unstamp(state))))
+
+    def __repr__(self) -> str:
+        return f"<Tree of {self.node_count} nodes>"
+
+
+def _parents(n_children: np.ndarray) -> np.ndarray:
+    return np.concatenate([[-1], np.repeat(np.arange(len(n_children)), n_children)])
+
+
+def _beyond_format_1(state: dict[str, Any]) -> dict[str, Any]:
+    """The further arrays of a tree that is given by the first release's arguments.
+
+    There a node answers with its class shares, and an empty leaf with its parent's.
+    """
+    weights = np.asarray(state["class_weights"], float)
+    has_weight = weights.sum(axis=1) > 0
+    weights = weights[np.where(has_weight, np.arange(len(weights)), _parents(state["n_children"]))]
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    lead = shares.max(axis=1, keepdims=True)
+    return {name: np.empty(0) for name in TERM_ARRAYS.values()} | {
+        "probabilities": np.where(shares * (1 + TIE) >= lead, lead, shares),
+        "class_rows": np.full(shares.shape, UNKNOWN_ROWS),
+        "n_terms": np.zeros(len(shares)),
+        "costs": np.empty((0, 0)),
+    }
+
+
+def batches(n_rows: int, cells_per_row: int) -> list[slice]:
+    """Slices short enough that Ctrl-C is noticed between them."""
+    step = max(1, _CELLS_PER_CALL // cells_per_row)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]

@@ -1,0 +1,153 @@
+"""A design in the engine's terms. Equal tuples mean equal work, so they are the keys of caches."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._criteria import Criterion
+from .._criteria.named import NAMED
+from .records import record_type
+
+CRITERIA = tuple(NAMED)
+(
+    INFO_GAIN, GINI, MUTUAL_INFORMATION, G_STATISTIC, MANTARAS, HYPERGEOMETRIC, CHANDRA_VARGHESE,
+    DCSM, CHI_SQUARED, POSTERIOR_IMPROVEMENT, NORMALIZED_GAIN, ORTHOGONALITY, TWOING, CAIR,
+    GAIN_RATIO, FORMULA,
+) = range(16)  # fmt: skip
+
+BY_VALUE, BY_GROUPS, ONE_VS_REST = range(3)
+SCORE_KNOWN, SCORE_FILLED, SCORE_CLASS_FILLED, SCORE_SCALED = range(4)
+SEND_SHARES, SEND_NOWHERE, SEND_FILLED, SEND_CLASS_FILLED = range(4)
+SEND_COPIES, SEND_LARGEST, SEND_CLASS_LARGEST, SEND_LEARNED = range(4, 8)
+EXPLORE, HALT, FOLLOW_HEAVIEST = range(3)
+NO_PRUNING, ERROR_BASED, MINIMUM_ERROR, PESSIMISTIC, COST_COMPLEXITY, REDUCED_ERROR = range(6)
+LEAF_PENALTY = 6
+ERROR_LOSS, LOG_LOSS = range(2)
+
+UNLIMITED = 2**31 - 1
+
+# Under thresholds="j48": values closer than the gap are never parted, and one that exceeds a
+# threshold by no more than the slack still takes the first branch.
+J48_GAP = 1e-5
+J48_SLACK = float(np.nextafter(1e-6, 0))
+
+
+class Growth(NamedTuple):
+    """The choices that decide which splits are made."""
+
+    criterion: Criterion
+    binary_splits: int = BY_VALUE
+    min_branch: float = 2
+    missing_split: int = SCORE_SCALED
+    missing_distribute: int = SEND_SHARES
+    j48: bool = False
+    max_terms: int = 1
+    holdout_fraction: float = 0.0
+    holdout_seed: int = 0
+
+
+class Stops(NamedTuple):
+    """Rules that make a node a leaf, in growing or afterwards. Each default stops nothing."""
+
+    min_fraction: float = 0.0
+    max_accuracy: float = 2.0
+    max_depth: int = UNLIMITED
+    # These two only spare the growth of what a budget or a penalty is sure to cut.
+    max_path_leaves: int = UNLIMITED
+    min_errors: float = 0.0
+
+
+class Pruning(NamedTuple):
+    pruner: int = NO_PRUNING
+    confidence: float = 0.0
+    quantile: float = 0.0  # the normal deviate that belongs to the confidence
+    raising: bool = False
+    m_estimate: float = 0.0
+    n_std_errors: float = 0.0
+    leaf_penalty: float = 0.0
+    loss: int = ERROR_LOSS
+    max_leaves: int = UNLIMITED
+
+
+class Answering(NamedTuple):
+    """The choices that leave the shape of the tree alone."""
+
+    smoothing: float = 0.0
+    missing_predict: int = EXPLORE
+
+
+class Finish(NamedTuple):
+    """The choices that can be applied to a tree that is already grown."""
+
+    stops: Stops = Stops()
+    pruning: Pruning = Pruning()
+    answering: Answering = Answering()
+
+
+class Plan(NamedTuple):
+    growth: Growth
+    finish: Finish
+
+
+def _record_fields(*parts: type) -> dict[str, str]:
+    types = {float: "f8", int: "i8", bool: "?"}
+    fields = {name: kind for part in parts for name, kind in part.__annotations__.items()}
+    return {name: types.get(kind, "i8") for name, kind in fields.items()}
+
+
+FINISH = record_type(**_record_fields(Stops, Pruning, Answering), repeats_tree="?")
+RULES = record_type(
+    **_record_fields(Growth),
+    is_c45="?",  # information gain or gain ratio, with C4.5's corrections
+    is_constrained="?",  # some feature has a monotone direction
+    loss_unit="f8",  # the least cost of an error, to which the tolerances of pruning are scaled
+    max_row_copies="i8",
+    sorts_once="?",  # nodes filter the root's order rather than keeping their own
+    met_unknown_code="?",
+    cancelled="?",  # set from another thread, to make a kernel return early
+)
+
+
+def as_records(finishes: Sequence[Finish]) -> np.ndarray:
+    """FINISH records. Sort the finishes first, so that neighbours can share a pruned tree."""
+    rows, previous = [], None
+    for stops, pruning, answering in finishes:
+        # The holdout pruners send rows down the tree, so they depend on the answering too.
+        holds_out = pruning.pruner in (COST_COMPLEXITY, REDUCED_ERROR)
+        rows.append((*stops, *pruning, *answering, previous == (stops, pruning) and not holds_out))
+        previous = stops, pruning
+    return np.array(rows, FINISH)
+
+
+@functools.lru_cache(maxsize=2**10)
+def loosest(*several: Stops) -> Stops:
+    """Stops under which growth gives a tree that each of several can be cut from."""
+    ranges = zip(zip(*several, strict=True), Stops(), strict=True)
+    return Stops(*(max(values) if off > 0 else min(values) for values, off in ranges))
+
+
+# True, or None if a design uses only what C4.5 has. A helper that tests it against None is then
+# compiled without that branch, so a default fit does not wait for every component to compile.
+BeyondC45 = bool | None
+
+
+def grows_as_c45(growth: Growth) -> bool:
+    return (
+        str(growth.criterion) in ("gain_ratio", "info_gain")
+        and growth.binary_splits == BY_VALUE
+        and (growth.missing_split, growth.missing_distribute) == (SCORE_SCALED, SEND_SHARES)
+        and growth.max_terms == 1
+    )
+
+
+def finishes_as_c45(plan: Plan) -> bool:
+    pruning = plan.finish.pruning
+    return (
+        pruning.pruner in (NO_PRUNING, ERROR_BASED)
+        and (pruning.loss, pruning.max_leaves) == (ERROR_LOSS, UNLIMITED)
+        and plan.growth.missing_distribute == SEND_SHARES
+        and plan.growth.max_terms == 1
+        and not plan.finish.answering.smoothing
+    )

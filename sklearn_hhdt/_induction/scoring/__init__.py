@@ -1,0 +1,1 @@
+"""From tables of class weights by branch to merits, by a named criterion or a formula."""

@@ -1,0 +1,1 @@
+"""From the rows of one node to its best test."""

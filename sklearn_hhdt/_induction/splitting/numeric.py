@@ -1,0 +1,211 @@
+"""The cuts of a numeric feature or a sum. A cut's choice is the position of the entry before it.
+
+There are three scans, which find the same cuts. Two are shortcuts for rows of weight 1.
+
+Reads a node's sorted entries; writes a `ScanSpace`, and queues cuts.
+"""
+
+import numpy as np
+
+from ..._compat.jit import helper, inlined
+from ..arithmetic import EPSILON
+from ..data.entries import rank_of, row_of
+from ..data.table import Table
+from ..plan import SEND_LEARNED, BeyondC45
+from ..scoring.batch import MAX_CUTS, MAX_TABLES
+from ..scoring.machine import Machine
+from .cut_queue import GAPS_APART, GAPS_FIRST, CutQueue, enqueue_pair, score_waiting, start_batch
+from .gain_scan import ScanSpace, first_position, scan_gain, tabulate_gain
+from .split import NodeRows, add_local
+from .value_terms import read_values, separation, write_values
+
+_MIN_RUN = 48
+
+
+@inlined
+def scan_numeric(
+    candidate: int,
+    entries: np.ndarray,
+    missing: np.ndarray,
+    column: np.ndarray,
+    table: Table,
+    node: NodeRows,
+    fills: np.ndarray,
+    space: ScanSpace,
+    queue: CutQueue,
+    machine: Machine | None,
+) -> None:
+    """Queue the cuts between ``entries``; ``missing`` are the node's other entries."""
+    state, rules = queue.state, queue.rules
+    if len(missing) or not state.has_node_totals:
+        score_waiting(queue, machine)
+        use_totals(missing, table, node, queue)
+    learns_gaps = len(missing) > 0 and rules.missing_distribute == SEND_LEARNED
+    if rules.is_c45 and state.is_unit and not learns_gaps:
+        if len(missing) or not state.has_gain_steps:
+            tabulate_gain(space, node.lookup.local, queue.batch)
+            state.has_gain_steps = len(missing) == 0
+        scan_gain(entries, table.y, space, queue.candidates[candidate], state)
+        return
+    if machine is not None:  # noqa: SIM102 (Numba prunes only a bare test of None)
+        if machine.uses_margin or machine.uses_separation:
+            read_values(entries, column, table.y, fills, space.values)
+            if machine.uses_separation:
+                state.separation = separation(
+                    entries, table, node, space.values, space.left, queue.batch
+                )
+    if learns_gaps:
+        _scan_both_ways(
+            queue.beyond_c45, candidate, entries, missing, table, node, space, queue, machine
+        )
+    elif state.has_node_totals and state.n_patterns:
+        _scan_patterns(queue.beyond_c45, candidate, entries, table.y, space.values, queue, machine)
+    else:
+        _scan_weights(candidate << 32, entries, missing[:0], table, node, space, queue, machine)
+
+
+@helper
+def use_totals(missing: np.ndarray, table: Table, node: NodeRows, queue: CutQueue) -> None:
+    """Start a batch of tables over the node's rows, less some entries."""
+    batch, state, n_present = queue.batch, queue.state, queue.batch.shape.n_present
+    for label in range(n_present):
+        batch.totals[label] = node.lookup.totals[label]
+    for entry in missing:
+        row = row_of(entry)
+        add_local(batch.totals, n_present, table, node.lookup, row, -node.lookup.weight_of[row])
+    start_batch(batch, state, queue.rules, 2)
+    state.has_node_totals = len(missing) == 0
+    batch.shape.is_tabulated = state.has_node_totals and state.is_tabulated
+
+
+@helper
+def _scan_patterns(
+    beyond_c45: BeyondC45,
+    candidate: int,
+    entries: np.ndarray,
+    y: np.ndarray,
+    values: np.ndarray,
+    queue: CutQueue,
+    machine: Machine | None,
+) -> None:
+    """Queue each table once. A repeat can only win by its values, and then shares the slot."""
+    if beyond_c45 is None:
+        return
+    state, shape = queue.state, queue.batch.shape
+    strides, seen, waiting = queue.patterns.strides, queue.patterns.seen, queue.patterns.waiting
+    keeps_repeats = False
+    if machine is not None:
+        keeps_repeats = machine.uses_margin or machine.uses_separation
+    position = first_position(state)
+    end = len(entries) - position - 1
+    pattern = np.uint64(0)
+    for entry in entries[:position]:
+        pattern += strides[y[row_of(entry)]]
+    while position < end:
+        if min(MAX_TABLES - shape.n_tables, MAX_CUTS - state.n_cuts) < _MIN_RUN:
+            score_waiting(queue, machine)
+        n_tables, n_cuts, first_slot = shape.n_tables, state.n_cuts, state.first_slot
+        stop = min(end, position + min(MAX_TABLES - n_tables, MAX_CUTS - n_cuts))
+        window, cut = entries[position : stop + 1], (candidate << 32) | position
+        # Free of branches: everything is written, and kept by moving the counts on.
+        for index in range(len(window) - 1):
+            pattern += strides[y[row_of(window[index])]]
+            is_cut = rank_of(window[index]) != rank_of(window[np.uint64(index + 1)])
+            slot = np.int64(seen[pattern])
+            is_new = is_cut & (slot == 0)
+            waiting[np.uint64(n_tables)] = np.int32(pattern)
+            n_tables += is_new
+            slot += is_new * (first_slot + n_tables)
+            seen[pattern] = slot
+            queue.cuts[np.uint64(n_cuts)] = cut + index
+            if machine is not None:
+                queue.slots[np.uint64(n_cuts)] = slot - 1
+            n_cuts += is_new | (is_cut & keeps_repeats)
+        if keeps_repeats:
+            write_values(values, state.n_cuts, n_cuts, queue)
+        shape.n_tables, state.n_cuts, position = n_tables, n_cuts, stop
+
+
+@helper
+def _scan_both_ways(
+    beyond_c45: BeyondC45,
+    candidate: int,
+    entries: np.ndarray,
+    missing: np.ndarray,
+    table: Table,
+    node: NodeRows,
+    space: ScanSpace,
+    queue: CutQueue,
+    machine: Machine | None,
+) -> None:
+    """The cuts with the gaps in the second branch, then alone there, then in the first."""
+    if beyond_c45 is None:
+        return
+    use_totals(missing[:0], table, node, queue)
+    queue.state.has_node_totals = False  # these tables are written out, not given as patterns
+    code = candidate << 32
+    _scan_weights(code, entries, missing[:0], table, node, space, queue, machine)
+    batch, known = queue.batch, 0.0
+    for label in range(batch.shape.n_present):
+        space.left[label] = batch.totals[label]
+    for entry in missing:
+        weight = -node.lookup.weight_of[row_of(entry)]
+        add_local(space.left, batch.shape.n_present, table, node.lookup, row_of(entry), weight)
+    for label in range(batch.shape.n_present):
+        known += space.left[label]
+    if min(known, batch.shape.known - known) >= queue.state.min_side - EPSILON:
+        enqueue_pair(queue, candidate, GAPS_APART, space.left, machine)
+    _scan_weights(code | GAPS_FIRST, entries, missing, table, node, space, queue, machine)
+
+
+@helper
+def _scan_weights(
+    code: int,
+    entries: np.ndarray,
+    leading: np.ndarray,
+    table: Table,
+    node: NodeRows,
+    space: ScanSpace,
+    queue: CutQueue,
+    machine: Machine | None,
+) -> None:
+    """Queue each cut as ``code`` plus its position. ``leading`` entries are left of them all."""
+    state, shape, left, index = queue.state, queue.batch.shape, space.left, node.lookup
+    position, on_left, n_present = 0, 0.0, shape.n_present
+    for label in range(n_present):
+        left[label] = 0.0
+    for entry in leading:
+        add_local(left, n_present, table, index, row_of(entry), index.weight_of[row_of(entry)])
+        on_left += index.weight_of[row_of(entry)]
+    # As `add_local`, but with the arrays at hand, which shows in this loop.
+    soft, y, classes, local = table.soft, table.y, index.classes, index.local
+    is_soft, low = len(soft) > 0, state.min_side - EPSILON
+    high = shape.known - low
+    while position < len(entries) - 1 and on_left <= high:
+        if shape.n_tables == MAX_TABLES:
+            score_waiting(queue, machine)
+        start = count = state.n_cuts  # every cut has its own table here
+        window, cells = entries[position:], queue.batch.cells
+        for step in range(len(window) - 1):
+            row = row_of(window[step])
+            weight = index.weight_of[row]
+            if is_soft:
+                for label in range(n_present):
+                    left[label] += weight * soft[row, np.uint32(classes[label])]
+            else:
+                left[np.uint32(local[y[row]])] += weight
+            on_left += weight
+            position += 1
+            is_cut = rank_of(window[step]) != rank_of(window[np.uint64(step + 1)])
+            if is_cut and low <= on_left <= high:
+                for label in range(n_present):
+                    cells[np.uint64(label * MAX_TABLES + count)] = left[label]
+                queue.cuts[np.uint64(count)] = code | (position - 1)
+                queue.slots[np.uint64(count)] = state.first_slot + count
+                count += 1
+                if count == MAX_TABLES:
+                    break
+        state.n_cuts = shape.n_tables = count
+        if machine is not None:  # noqa: SIM102
+            if machine.uses_margin or machine.uses_separation:
+                write_values(space.values, start, state.n_cuts, queue)

@@ -1,0 +1,93 @@
+"""The default space of MOHeadDTSearch: a few ways to grow a tree, each with a path of sizes.
+
+docs/accuracy.md has the ablations behind it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._design import genome
+from .._design.components import COMPONENTS, options_of
+from .._design.genome import Setting
+from .design_space import Axis, DesignSpace, Request, read_request, single_axis
+from .tasks import Task
+from .template import Template
+
+# It resists features with many values, and prefers a wide gap among cuts that tie.
+_WIDE_MARGIN = "gain * (1 + margin) / sqrt(split_info * B)"
+_N_PENALTIES, _MAX_OTHER_SETTINGS = 18, 8
+
+
+def _recipes(for_probabilities: bool, n_rows: float) -> list[Setting]:
+    """Each has the same keys. The one without a teacher is for rules that an ensemble blurs."""
+    common: Setting = {"binary_splits": "one_vs_rest", "missing_distribute": "learned"}
+    common["teacher"] = "auto"
+    if not for_probabilities:
+        common |= {"criterion": _WIDE_MARGIN, "min_samples_branch": 1}
+        taught: list[Setting] = [
+            {},
+            {"criterion": "gini"},
+            {"criterion": "gini", "binary_splits": True},
+        ]
+        return [common | changes for changes in (*taught, {"teacher": None})]
+    common |= {"criterion": "mutual_information", "loss": "log_loss", "smoothing": 0.0}
+    common |= {"min_samples_branch": max(2, round(n_rows / 2_000))}
+    untaught = {"teacher": None, "smoothing": float(np.clip(round(n_rows / 100), 1, 30))}
+    return [common | changes for changes in ({}, {"binary_splits": True}, untaught)]
+
+
+def default_space(
+    template: Template, search_space: Any, tasks: list[Task], for_probabilities: bool
+) -> DesignSpace:
+    request = read_request(template, search_space)
+    own, named = request
+    n_rows = float(np.median([_total_weight(task) for task in tasks]))
+    recipes = _recipes(for_probabilities, n_rows)
+    if any(map(request.mentions, options_of("missing_distribute")["learned"].overrides)):
+        recipes = [recipe | {"missing_distribute": own["missing_distribute"]} for recipe in recipes]
+    # What the user sets or lists replaces the recipes' own choice.
+    given = [name for name in recipes[0] if request.mentions(name)]
+    recipes = [{name: x for name, x in each.items() if name not in given} for each in recipes]
+    sizes = _size_path(request, n_rows)
+    others = [name for name in dict.fromkeys([*given, *named]) if name not in sizes.settings[0]]
+    axes = [Axis([[each] for each in _distinct(recipes)])]
+    axes += [single_axis(name, request.grid(name, ())) for name in others]
+    varied = [name for axis in (*axes, sizes) for name in axis.settings[0]]
+    start = {name: request.nearest(name) for name in varied}
+    return DesignSpace(request, axes, recipes, [sizes], start)
+
+
+def _distinct(settings: list[Setting]) -> list[Setting]:
+    return [each for place, each in enumerate(settings) if each not in settings[:place]]
+
+
+def _total_weight(task: Task) -> float:
+    if task.weights is None:
+        return len(task.labels.codes)
+    return float(max(task.weights.sum(), np.count_nonzero(task.weights)))
+
+
+def _size_path(request: Request, n_rows: float) -> Axis:
+    """Leaf penalties; or the pruners that the user asks for, by name or through a parameter."""
+    options = options_of("pruning")
+    implied = [pruner for pruner in options if any(map(request.mentions, options[pruner].uses))]
+    if not request.mentions("holdout_fraction"):  # a holdout wins mostly by a lucky draw
+        implied = [pruner for pruner in implied if "holdout_fraction" not in options[pruner].uses]
+    grids = {"pruning": request.grid("pruning", implied or ["leaf_penalty"])}
+    for name in (name for pruner in grids["pruning"] for name in options[pruner].uses):
+        values = genome.GRIDS.get(name) or COMPONENTS[name].grid or [request.own[name]]
+        values = values[:: -(-len(values) // _MAX_OTHER_SETTINGS)]
+        if name == "leaf_penalty":
+            values = _penalties(n_rows, request.own["cost_matrix"])
+        grids[name] = request.grid(name, values)
+    unused = {name: request.nearest(name) for name in grids}
+    return Axis([[unused | setting] for grid in genome.pruners(grids) for setting in grid])
+
+
+def _penalties(n_rows: float, cost_matrix: Any) -> list[float]:
+    """From a nearly full tree to a few leaves, in even steps of the logarithm."""
+    costs = np.ravel(np.asarray(1.0 if cost_matrix is None else cost_matrix, float))
+    low, high = (costs[costs > 0].min(), costs.max()) if costs.any() else (1.0, 1.0)
+    ends = low * max(0.18, n_rows / 50_000), (low * high) ** 0.5 * max(2, n_rows / 25)
+    return sorted({float(f"{each:.2g}") for each in np.geomspace(*ends, _N_PENALTIES)})

@@ -1,0 +1,1 @@
+"""JSON, pickled state and checkpoints, with every migration. See docs/formats.md."""

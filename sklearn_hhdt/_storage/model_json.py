@@ -1,0 +1,151 @@
+"""The JSON form of a fitted classifier. docs/formats.md describes it."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._checks import check_choice, check_integer
+from .._criteria import Criterion
+from .._data.schema import Schema
+from .._design.checks import UNSTORED
+from .._design.components import options_of
+from .._induction.model.tree import ARRAYS, Tree
+from .json_checks import check_schema, check_shape, check_tree, require
+from .json_values import read_value, write_value
+from .state import with_row_counts
+
+FORMAT, VERSION = "sklearn_hhdt.tree", 2
+
+_VERSION_1_ARRAYS = (
+    "feature", "threshold", "n_children", "class_weights", "n_listed", "listed_values",
+    "listed_branch", "missing_branch", "value_below", "value_above",
+)  # fmt: skip
+_TABLES = ("class_weights", "class_rows", "probabilities", "costs")
+_NOT_FINITE = {None: math.nan, "inf": math.inf, "-inf": -math.inf}
+_CLASS_TYPES = re.compile(r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|64)")
+
+
+def write_model(classifier: Any) -> str:
+    params, schema, tree = classifier.get_params(deep=False), classifier._schema, classifier.tree_
+    params["criterion"] = str(Criterion(params["criterion"]))
+    if isinstance(params.get("random_state"), np.random.RandomState | np.random.Generator):
+        params["random_state"] = None
+    if not isinstance(params["teacher"], str | None):
+        params["teacher"] = UNSTORED + type(params["teacher"]).__name__
+    if params["cost_matrix"] is not None:
+        params["cost_matrix"] = np.asarray(params["cost_matrix"]).tolist()
+    features = [
+        {"name": schema.names[place] if schema.names else None, "kind": kind}
+        for place, kind in enumerate(schema.kinds)
+    ]
+    for key, by_place in (("categories", schema.categories), ("zone", schema.zones)):
+        for place, value in by_place.items():
+            features[place][key] = write_value(value)
+    classes = classifier.classes_
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "estimator": type(classifier).__name__,
+        "params": {name: write_value(value) for name, value in params.items()},
+        "classes": write_value(classes),
+        "class_type": {"U": "str", "S": "bytes", "M": "object"}.get(
+            classes.dtype.kind, classes.dtype.name
+        ),
+        "features": features,
+        "labels": schema.labels,
+        "missing_predict": classifier._missing_predict,
+        "cost": classifier._cost,
+        "tree": {name: _write_array(getattr(tree, name)) for name in ARRAYS}
+        | {"slack": tree.slack},
+    }
+    return json.dumps(document, allow_nan=False)
+
+
+def _write_array(array: np.ndarray) -> list[Any]:
+    if np.isfinite(array).all():
+        return array.tolist()
+    return [x if math.isfinite(x) else None if math.isnan(x) else repr(x) for x in array.tolist()]
+
+
+def read_model(text: str | bytes, classifiers: Mapping[str, type]) -> Any:
+    try:
+        document = json.loads(text)
+        require(isinstance(document, dict) and document.get("format") == FORMAT, "wrong format")
+        require(
+            document["version"] in range(1, VERSION + 1),
+            f"it has format version {document['version']!r}, but this release reads versions up "
+            f"to {VERSION}; upgrade sklearn_hhdt",
+        )
+        return _read_classifier(document, classifiers)
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        ArithmeticError,
+        AttributeError,
+        RecursionError,
+    ) as error:
+        reason = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+        raise ValueError(f"Cannot read this JSON as a model of sklearn_hhdt: {reason}.") from None
+
+
+def _read_classifier(document: dict[str, Any], classifiers: Mapping[str, type]) -> Any:
+    params = {name: read_value(value) for name, value in document["params"].items()}
+    classifier = classifiers[document["estimator"]](**params)
+    classifier._tree_params()
+    features = document["features"]
+    names = [feature["name"] for feature in features]
+    schema = Schema(
+        names if any(name is not None for name in names) else None,
+        [feature["kind"] for feature in features],
+        {
+            place: read_value(f["categories"])
+            for place, f in enumerate(features)
+            if "categories" in f
+        },
+        {place: f["zone"] for place, f in enumerate(features) if "zone" in f},
+        document.get("labels"),
+    )
+    check_schema(schema)
+    classes, stored = _read_classes(document), document["tree"]
+    array_names = _VERSION_1_ARRAYS if document["version"] == 1 else ARRAYS
+    arrays = {name: _read_array(name, stored[name], ARRAYS[name]) for name in array_names}
+    check_shape(arrays, len(classes))
+    tree = Tree(**arrays, slack=stored["slack"])
+    check_tree(tree, schema, len(classes))
+    tree = with_row_counts(tree, classifier.class_weight)
+    strategy = check_choice(
+        "missing_predict", document["missing_predict"], options_of("missing_predict")
+    )
+    classifier._adopt(
+        tree, schema, classes, strategy, check_integer("cost", document["cost"], 0, 2**63)
+    )
+    return classifier
+
+
+def _read_classes(document: dict[str, Any]) -> np.ndarray:
+    labels = read_value(document["classes"])
+    require(_CLASS_TYPES.fullmatch(document["class_type"]), "unknown class_type")
+    require(isinstance(labels, list) and len(set(labels)) == len(labels), "a class is repeated")
+    # Text classes are padded to the longest, which a small file could make enormous.
+    require(len(labels) * max(len(str(label)) for label in labels) < 10**8, "classes are too long")
+    with np.errstate(over="raise"):
+        classes = np.array(labels, document["class_type"])
+    require(classes.tolist() == labels, "the classes do not fit class_type")
+    return classes
+
+
+def _read_array(name: str, values: Any, dtype: Any) -> np.ndarray:
+    require(isinstance(values, list), f"{name} must be a list")
+    if name in _TABLES:
+        rows = [_read_array(f"a row of {name}", row, dtype) for row in values]
+        return np.array(rows) if rows else np.empty((0, 0))
+    if dtype is np.float64:
+        values = [x if isinstance(x, int | float) else _NOT_FINITE[x] for x in values]
+    else:
+        require(all(type(x) is int for x in values), f"{name} must hold integers")
+    return np.array(values, dtype)

@@ -150,12 +150,7 @@ edits = st.lists(
 )
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(
-    ("load", "text"), [(load_arff, ARFF), (load_expression, TABLE)], ids=["arff", "table"]
-)
-@given(edits)
-def test_fuzzed_files_give_data_or_a_value_error(load, text, tmp_path, edits):
+def edited(text, edits):
     content = text.encode()
     for where, length, new in edits:
         start = int(where * len(content))
@@ -164,8 +159,17 @@ def test_fuzzed_files_give_data_or_a_value_error(load, text, tmp_path, edits):
             + (new.encode() if isinstance(new, str) else new)
             + content[start + length :]
         )
+    return content
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("load", "text"), [(load_arff, ARFF), (load_expression, TABLE)], ids=["arff", "table"]
+)
+@given(edits)
+def test_fuzzed_files_give_data_or_a_value_error(load, text, tmp_path, edits):
     try:
-        data = load(saved(tmp_path, content))
+        data = load(saved(tmp_path, edited(text, edits)))
     except ValueError as error:
         is_sound = "data.txt" in str(error)
     else:
@@ -173,6 +177,7 @@ def test_fuzzed_files_give_data_or_a_value_error(load, text, tmp_path, edits):
     assert is_sound
 
 
+@pytest.mark.filterwarnings("error", "ignore:.*without a class")
 def test_the_sample_files(shared, uci):
     rows = {"airline": 144, "apple-stocks": 153, "contact-lenses": 24, "date": 2, "iris.2D": 150}
     rows |= {"labor": 57, "medical-train": 333, "reuters-short": 95, "sparse": 2, "string": 5}
@@ -181,6 +186,15 @@ def test_the_sample_files(shared, uci):
         assert len(load_arff(shared / f"data/arff-formats/{name}.arff").data) == n_rows
     with pytest.raises(ValueError, match="relational"):
         load_arff(shared / "data/arff-formats/relational-toy.arff")
+    assert (
+        len(
+            [
+                *load_folder(shared / "data/gene/meta-train"),
+                *load_folder(shared / "data/gene/meta-test"),
+            ]
+        )
+        == 20
+    )
     assert not uci["anneal"].data.isna().any(axis=None)
     for data in load_folder(shared / "data/gene-two-header"):
         X, y = load_expression(shared / f"data/gene/meta-test/{data.name}.txt.gz", return_X_y=True)

@@ -10,7 +10,7 @@ import pytest
 from support import ROOT
 
 import sklearn_hhdt
-from sklearn_hhdt import _limits
+from sklearn_hhdt import _limits, datasets
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -36,20 +36,49 @@ def test_pages(page):
         assert (page.parent / link).exists()
 
 
-@pytest.mark.parametrize("name", sklearn_hhdt.__all__)
+PUBLIC = {name: getattr(m, name) for m in (sklearn_hhdt, datasets) for name in m.__all__}
+
+
+def members(item):
+    """Our own public methods and properties, inherited ones too."""
+    owners = [cls for cls in getattr(item, "__mro__", ()) if "sklearn_hhdt" in cls.__module__]
+    names = {
+        name for cls in owners for name in vars(cls) if name[0] != "_" and "_request" not in name
+    }
+    return {name: getattr(item, name) for name in sorted(names)}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
 def test_docstrings(name):
-    item = getattr(sklearn_hhdt, name)
-    members = [getattr(item, key) for key in vars(item) if not key.startswith("_")]
-    text = "\n\n".join(inspect.getdoc(part) or "" for part in [item, *members])
-    examples = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
-    assert text
+    item = PUBLIC[name]
+    texts = {key: inspect.getdoc(part) for key, part in {name: item, **members(item)}.items()}
+    assert [key for key, text in texts.items() if not text] == []
+    described = " ".join(re.findall(r"^(\w+(?:, \w+)*) : ", texts[name], re.MULTILINE))
+    if name != "Tree":  # it is not for users to construct
+        assert set(inspect.signature(item).parameters) <= set(re.findall(r"\w+", described))
+    examples = doctest.DocTestParser().get_doctest("\n\n".join(texts.values()), {}, name, None, 0)
     assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-def test_every_limit_is_documented():
+def test_the_reference_lists_every_public_name():
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    names = {*PUBLIC, *(member for item in PUBLIC.values() for member in members(item))}
+    assert names - set(re.findall(r"`(\w+)[`(]", page)) == set()
+
+
+def test_every_limit_is_documented_in_its_own_row():
     page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
-    limits = {name: value for name, value in vars(_limits).items() if name.isupper()}
-    assert not [name for name, value in limits.items() if f"{int(value):,}" not in page]
+    rows = dict(re.findall(r"^\| (.*?) \| (.*) \|$", page, re.MULTILINE))
+    places = {
+        "FORMULA": "A formula", "GRAMMAR": "A grammar", "CODONS": "A genome", "TERMS": "A sum",
+        "CLASSES": "Classes", "WEIGHT": "Total weight", "DENSE": "dense form", "NODE": "A tree",
+        "COPIES": "Copies of rows", "HELD": "Rows held", "SQL": "SQL", "FILE": "A file",
+    }  # fmt: skip
+    for name, value in vars(_limits).items():
+        if name.isupper():
+            (title,) = (title for word, title in places.items() if word in name)
+            (row,) = (text for key, text in rows.items() if title in key)
+            assert f"{int(value):,}" in re.findall(r"\d(?:[\d,]*\d)?", row), name
 
 
 def test_printed_rows_are_matched_to_our_datasets(tmp_path):

@@ -1,3 +1,4 @@
+import html
 import operator
 import re
 import shutil
@@ -15,12 +16,14 @@ from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from support import mixed_table
 
 import sklearn_hhdt as hhdt
 from sklearn_hhdt import HeadDTClassifier, MOHeadDTSearch, export_rules, export_text
 
 EXPORTS = [export_text, export_rules, hhdt.export_graphviz, hhdt.plot_tree, hhdt.to_json]
+EXPORTS += [hhdt.export_latex, hhdt.export_python]
 NAMES = ["5'UTR", "a,b", '"q"', "$x$", "<b>", "α", "two\nlines", "a\\N&amp;"]
 OPERATORS = {">": operator.gt, "<=": operator.le, "in": pd.Series.isin}
 OPERATORS["not in"] = lambda column, values: ~column.isin(values)
@@ -130,9 +133,19 @@ def test_names_come_through_a_pipeline():
         hhdt.to_json(pipeline)
 
 
+def content(result):
+    if hasattr(result, "texts"):
+        return [text.get_text() for text in result.texts]
+    return result if isinstance(result, str) else result.to_csv()
+
+
 @pytest.mark.parametrize("export", EXPORTS)
 def test_exports_say_what_to_do(export, search):
-    assert str(type(export(search))) == str(type(export(search.best_estimator_)))
+    other = HeadDTClassifier(max_depth=1).fit(*IRIS)
+    of_search, of_winner, of_other = (
+        content(export(m)) for m in (search, search.best_estimator_, other)
+    )
+    assert of_search == of_winner != of_other
     with pytest.raises(NotFittedError, match="Call 'fit'"):
         export(HeadDTClassifier())
     with pytest.raises(NotFittedError, match=r"estimators_\[i\]"):
@@ -146,6 +159,9 @@ def test_search_plots(search):
     marks = {
         c.get_label(): c.get_offsets()[0, 1] for c in hhdt.plot_pareto_front(search).collections
     }
+    assert [t.get_text() for t in pyplot.gca().texts] == list(
+        map(str, search.pareto_front_.index[::-1])
+    )
     assert marks["Winner"] == search.best_score_
     assert marks["Starting design"] == search.cv_results_["mean_test_score"][0]
 
@@ -158,5 +174,73 @@ def test_without_matplotlib_the_extra_is_named(search, monkeypatch):
 
 def test_notebook_display(search):
     for page in (search._repr_html_(), search._repr_mimebundle_()["text/html"]):
-        assert search.describe() in page
+        assert html.escape(search.describe()) in page
+        assert html.escape(export_text(search)) in page
+    assert html.escape(export_text(search)) in search.best_estimator_._repr_html_()
+    assert "<pre style" not in HeadDTClassifier()._repr_html_()
     assert search.describe() == search.best_estimator_.describe()
+
+
+def test_rows_are_real_rows_and_weights_are_called_weights():
+    X, y = np.c_[[0] * 10 + [1] * 6], [0] * 9 + [1] * 5 + [0] * 2
+    model = HeadDTClassifier(class_weight={0: 1, 1: 5}).fit(X, y)
+    assert export_text(model, missing_note=False).splitlines() == [
+        "x0 <= 0.5: 0 (10 rows, weight 14: P(0) = 64%, P(1) = 36%)",
+        "x0 > 0.5: 1 (6 rows, weight 22: P(1) = 91%, P(0) = 9%)",
+    ]
+    assert export_rules(model)[["rows", "weight"]].to_numpy().tolist() == [[10, 14], [6, 22]]
+
+
+def test_the_text_says_where_unseen_categories_go():
+    X = pd.DataFrame({"city": list("abcdef") * 2 + ["z"] * 8 + ["y"] * 8})
+    model = HeadDTClassifier("gini", binary_splits=True).fit(X, ["no"] * 12 + ["yes"] * 16)
+    assert "or has an unseen category, follows every branch" in export_text(model)
+    assert model.predict_proba(pd.DataFrame({"city": ["new"]}))[0, 1] == pytest.approx(16 / 28)
+
+
+def test_learned_gaps_are_on_their_branch():
+    X = pd.DataFrame(
+        {"pay": [1, 2, 3, 7, 8, 9, np.nan, np.nan], "town": [*"aaabb", None, "b", "b"]}
+    )
+    model = HeadDTClassifier("gini", missing_distribute="learned").fit(X[["pay"]], list("aaabbbaa"))
+    assert export_text(model).startswith("pay <= 5 or missing: a (5 rows)\npay > 5: b (3 rows)")
+    text = export_text(model.fit(X[["pay"]], list("aaaaaabb")))
+    assert text.startswith("pay is known: a (6 rows)\npay is missing: b (2 rows)")
+    assert "So does an unseen category." in export_text(model.fit(X[["town"]], list("aaabbabb")))
+
+
+def test_a_threshold_between_short_decimals_is_printed_in_full():
+    model = HeadDTClassifier().fit(np.c_[[1, 16.77, 16.82, 20]], [0, 0, 1, 1])
+    assert "x0 <= 16.795:" in export_text(model)
+
+
+def test_a_transformed_column_is_not_given_a_users_name():
+    X, y = IRIS[0].to_numpy(), IRIS[1]
+    for rows, name in ((X, "transformed_3"), (IRIS[0], "petal width (cm)")):
+        pipeline = make_pipeline(FunctionTransformer(np.log2), SelectKBest(k=1), HeadDTClassifier())
+        assert export_text(pipeline.fit(rows, y)).startswith(name)
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
+@pytest.mark.parametrize("name", ["a\x01\x0b\x1b\0b", "long é " * 2500], ids=["control", "long"])
+def test_dot_renders_any_name(name):
+    model = HeadDTClassifier().fit(
+        pd.DataFrame({name: [name, name, "z", "z"]}), [name] * 2 + ["z"] * 2
+    )
+    svg = subprocess.check_output(["dot", "-Tsvg"], input=hhdt.export_graphviz(model).encode())
+    shown = "".join(node.text for node in ElementTree.fromstring(svg).findall(".//{*}text"))
+    assert ascii(name)[1:6] in ascii(shown).replace("\\\\", "\\")
+
+
+def test_a_deep_tree_is_drawn_narrow_and_its_classes_apart():
+    X, y = np.repeat(np.eye(20), 3, axis=0), np.repeat(np.arange(20), 3)
+    ax = hhdt.plot_tree(HeadDTClassifier().fit(X, y))
+    assert ax.figure.get_figwidth() < 10
+    assert len({t.get_bbox_patch().get_facecolor() for t in ax.texts if t.get_bbox_patch()}) == 20
+
+
+def test_latex_keeps_names_as_text():
+    model = HeadDTClassifier().fit(
+        pd.DataFrame({"a_b$": [1, 2, 3, 4]}), ["50%", "50%", "{x}", "{x}"]
+    )
+    assert r"\text{50\%} & \text{if } \text{a\_b\$} \le 2.5" in hhdt.export_latex(model)

@@ -10,12 +10,18 @@ import time
 
 import numpy as np
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from support import assert_same_search, mixed_table
 
 from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch
 from sklearn_hhdt._search.workload import Workload
 from sklearn_hhdt._storage import checkpoint
+from sklearn_hhdt._storage.fingerprint import fingerprint
 
 X, y = mixed_table(0, 120)
 SMALL = {"population_size": 12, "n_generations": 6, "random_state": 0}
@@ -28,7 +34,7 @@ def forbid_scoring(monkeypatch):
 
 @needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("cls", [ESCGESearch, MOHeadDTSearch])
+@pytest.mark.parametrize("cls", [ESCGESearch, MOHeadDTSearch.paper])
 def test_a_run_killed_at_20_random_moments_resumes_exactly(cls, tmp_path):
     expected = cls(**SMALL).fit(X, y)
     started = time.monotonic()
@@ -146,3 +152,104 @@ def test_ctrl_c_ends_work_that_would_take_hours(n_jobs, tmp_path):
     for thread in set(threading.enumerate()) - before:
         thread.join(30)
         assert not thread.is_alive()
+
+
+def pipelines():
+    """Pairs that differ in one thing, which is hard to see from outside."""
+    numbers = X[["ties", "real"]].fillna(0)
+
+    def deep(step):
+        for _ in range(4):
+            step = make_pipeline(step)
+        return step
+
+    def taking(columns):
+        return FunctionTransformer(lambda table: table[columns])
+
+    steps = [
+        [make_column_transformer(("passthrough", [name])) for name in numbers],
+        [deep(SelectKBest(k=k)) for k in (1, 2)],
+        [FunctionTransformer(lambda t: t[["ties"]]), FunctionTransformer(lambda t: t[["real"]])],
+        [taking([name]) for name in numbers],
+        [FrozenEstimator(SelectKBest(k=1).fit(numbers, numbers[name] > 0.5)) for name in numbers],
+    ]
+    pairs = [[make_pipeline(step, HeadDTClassifier()) for step in pair] for pair in steps]
+    weighted = [HeadDTClassifier(class_weight={0: weight}) for weight in (1, 9)]
+    return [(numbers, pair) for pair in [*pairs, [deep(tree) for tree in weighted]]]
+
+
+@pytest.mark.parametrize(("rows", "pair"), pipelines())
+def test_pipelines_that_share_a_folder_get_their_own_scores(rows, pair, tmp_path, monkeypatch):
+    tiny = {"population_size": 2, "n_generations": 1, "random_state": 0}
+    expected = [ESCGESearch(each, **tiny).fit(rows, y) for each in pair]
+    assert (
+        expected[0].cv_results_["mean_test_score"][0]
+        != expected[1].cv_results_["mean_test_score"][0]
+    )
+    for _ in range(2):
+        for each, search in zip(pair, expected, strict=True):
+            assert_same_search(ESCGESearch(each, checkpoint=tmp_path, **tiny).fit(rows, y), search)
+        forbid_scoring(monkeypatch)
+
+
+def test_a_scorer_is_known_by_what_it_reads_and_not_by_what_it_logs():
+    def scorer(settings, log):
+        def score(model, X, y):
+            log.append(len(X))
+            return settings["factor"] * model.score(X, y)
+
+        return fingerprint(score)
+
+    assert scorer({"factor": 1}, []) == scorer({"factor": 1}, [5]) != scorer({"factor": 2}, [])
+
+
+def test_what_cannot_be_digested_is_refused(tmp_path):
+    lock = threading.Lock()
+    with pytest.raises(ValueError, match="checkpoint cannot tell whether a lock"):
+        ESCGESearch(scoring=lambda *_: lock.locked(), checkpoint=tmp_path).fit(X, y)
+
+
+def test_a_checkpoint_under_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    ESCGESearch(checkpoint="~/runs", population_size=2, n_generations=1).fit(X, y)
+    assert len(list((tmp_path / "runs").iterdir())) == 1
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_the_deadline_ends_a_generation_that_would_take_hours(n_jobs):
+    rng = np.random.default_rng(0)
+    rows, labels = rng.random((100_000, 8)), rng.integers(2, size=100_000)
+    peeling = "sum_cells(-sqrt(sqrt(n_b)) + 0 * sin(n_bc))"
+    space = {"criterion": ["gain_ratio", peeling], "teacher": None, "pruning": None}
+    search = MOHeadDTSearch(search_space=space, cv=2, max_time=1.5, n_jobs=n_jobs, refit=False)
+    with pytest.warns(UserWarning, match="single leaf"):
+        results = search.fit(rows, labels).cv_results_
+    assert set(results["param_criterion"]) == {"gain_ratio"}
+    assert np.isfinite(search.best_score_)
+
+
+def test_a_stalled_run_ends():
+    whole = ESCGESearch(**SMALL | {"n_generations": 12}).fit(X, y).history_
+    best = whole[["best_score", "best_n_nodes"]]
+    first_stall = (best == best.shift(2)).all(axis=1).idxmax() + 1
+    assert (
+        ESCGESearch(n_iter_no_change=2, **SMALL | {"n_generations": 12}).fit(X, y).n_generations_
+        == first_stall
+        < 12
+    )
+
+
+def test_verbose_shows_life_within_a_generation(capsys):
+    shown = []
+
+    def scorer(model, X, y):
+        """It waits for a line, which so cannot be the one that ends a generation."""
+        for _ in range(300 * (not shown)):
+            time.sleep(0.1)
+            if text := capsys.readouterr().err:
+                shown.append(text)
+                break
+        return 1.0
+
+    ESCGESearch(scoring=scorer, verbose=1, population_size=2, n_generations=1).fit(X, y)
+    assert shown[0].startswith("working on generation 1")

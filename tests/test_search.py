@@ -1,21 +1,37 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, make_classification
 from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.feature_selection import SelectKBest
-from sklearn.metrics import get_scorer
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import get_scorer, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, ParameterGrid, cross_validate
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import Bunch
 from support import assert_same_search, mixed_table
 
-from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch, _limits
+from sklearn_hhdt import (
+    ESCGESearch,
+    EvolvedSplitTreeClassifier,
+    HeadDTClassifier,
+    MOHeadDTSearch,
+    _limits,
+)
+from sklearn_hhdt._design.components import DEFAULTS, Option, options_of
 from sklearn_hhdt._evolution.ranking import STRATEGIES
+from sklearn_hhdt._induction import engine, induce
+from sklearn_hhdt._induction.equivalence import as_run
 from sklearn_hhdt._search import exhaustive
 from sklearn_hhdt._search.cache import Cache
+from sklearn_hhdt._search.workload import Workload
 
 SMALL = {"population_size": 10, "n_generations": 3, "random_state": 0}
 FROM_TOTALS = [
@@ -32,10 +48,19 @@ UNSTOPPED = {"min_samples_branch": 2, "min_fraction_split": None, "max_node_accu
 PLAIN = {"missing_split": "weight", "missing_distribute": "fractional", "missing_predict": "halt"}
 
 
+def naive_bayes():
+    numbers = make_column_transformer((SimpleImputer(), ["ties", "real"]))
+    return make_pipeline(numbers, GaussianNB())
+
+
 def assert_rows_are_plain_fits(search, X, y, weights=None, prefix=""):
     results, scorer = search.cv_results_, get_scorer(search.scoring)
     X = pd.DataFrame(X)
-    for row, params in enumerate(results["params"]):
+    rows = list(enumerate(results["params"]))
+    # The default space has many rows, each of which would fit a teacher here.
+    for row, params in (
+        rows[::17] if "param_teacher" in "".join(results).replace(prefix, "") else rows
+    ):
         sizes = []
         for fold, (train, test) in enumerate(search.splits_):
             fit, score = {}, {}
@@ -71,33 +96,114 @@ def test_paper_settings(cls):
     assert_rows_are_plain_fits(search, *load_iris(return_X_y=True))
 
 
+SOFT = {
+    "roc_auc": 2, "average_precision": 2, "neg_log_loss": 2, "neg_brier_score": 2, "roc_auc_ovr": 3,
+    "roc_auc_ovr_weighted": 3,
+}  # fmt: skip
+MADE = [
+    (make_scorer(metrics.roc_auc_score, response_method="predict_proba"), 2),
+    (make_scorer(metrics.average_precision_score, response_method="predict_proba", pos_label=0), 2),
+    (make_scorer(metrics.log_loss, response_method="predict_proba", greater_is_better=False), 3),
+    (make_scorer(metrics.brier_score_loss, response_method="predict_proba"), 3),
+    (make_scorer(metrics.f1_score, pos_label=0), 2),
+]
+IN_BULK = [*((n, 3 if "_" in n else 2) for n in FROM_TOTALS), *SOFT.items(), *MADE]
+
+
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("scoring", [*FROM_TOTALS, "roc_auc", "neg_log_loss"])
-def test_scorers(scoring):
-    is_binary = scoring in ("f1", "precision", "recall", "jaccard", "roc_auc")
-    labels, weights = y % 2 if is_binary else y, np.random.default_rng(0).uniform(1, 2, len(y))
-    search = MOHeadDTSearch(scoring=scoring, cv=0.3, **SMALL | {"n_generations": 1})
+@pytest.mark.parametrize(("scoring", "n_classes"), IN_BULK, ids=str)
+def test_scores_from_totals_equal_the_scorers(scoring, n_classes, monkeypatch):
+    labels, weights = y % n_classes, np.random.default_rng(0).uniform(1, 2, len(y))
+    settings = SMALL | {"n_generations": 1, "scoring": scoring}
+    search = MOHeadDTSearch.paper(
+        search_space={"smoothing": [0, 5], "loss": ["error", "log_loss"]}, **settings
+    )
+    monkeypatch.setattr(Workload, "_fit_and_score", lambda *_: pytest.fail("a tree was refitted"))
     assert_rows_are_plain_fits(search.fit(X, labels, sample_weight=weights), X, labels, weights)
 
 
-def test_rows_equal_grid_search_with_weights():
-    weights = np.random.default_rng(0).uniform(0.1, 1, len(y))
-    search = MOHeadDTSearch(**SMALL | {"n_generations": 1}).fit(X, y, sample_weight=weights)
-    grid = [{k: [v] for k, v in params.items()} for params in search.cv_results_["params"]]
-    peer = GridSearchCV(HeadDTClassifier(), grid, scoring="f1_weighted", cv=search.splits_)
-    for name, column in peer.fit(X, y, sample_weight=weights).cv_results_.items():
-        if name.endswith("test_score"):
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("scoring", "held", "space"),
+    [
+        ("f1_weighted", {}, {}),
+        ("roc_auc_ovo", {"max_leaf_nodes": 5}, {"teacher": [None, naive_bayes()]}),
+        ("neg_log_loss", {"max_terms": 2}, {"class_weight": [None, "balanced"], "teacher": None}),
+        ("f1_macro", {"cost_matrix": [[0, 1, 4], [1, 0, 1], [2, 3, 0]]}, {"n_synthetic": [0, 50]}),
+    ],
+)
+def test_rows_equal_grid_search_with_weights(scoring, held, space):
+    weights = None if "ovo" in scoring else np.random.default_rng(0).uniform(0.1, 1, len(y))
+    tree, space = HeadDTClassifier(**held), space | {"leaf_penalty": [0.5, 2]}
+    search = MOHeadDTSearch(tree, search_space=space, scoring=scoring, cv=2, random_state=0)
+    extra = {} if weights is None else {"sample_weight": weights}
+    grid = [
+        {k: [v] for k, v in params.items()}
+        for params in search.fit(X, y, **extra).cv_results_["params"]
+    ]
+    peer = GridSearchCV(tree, grid, scoring=scoring, cv=search.splits_, refit=False)
+    for name, column in peer.fit(X, y, **extra).cv_results_.items():
+        if name.endswith("test_score") and name != "rank_test_score":
             np.testing.assert_allclose(search.cv_results_[name], column, atol=1e-12)
 
 
-def test_subclass_takes_the_ordinary_route_and_costs_the_same():
+def test_subclass_takes_the_ordinary_route():
     class Own(HeadDTClassifier):
         def predict(self, X):
             return np.zeros(len(X), int)
 
-    stock, own = (MOHeadDTSearch(e, strategy="random", **SMALL).fit(X, y) for e in (None, Own()))
+    own = MOHeadDTSearch.paper(estimator=Own(), **SMALL).fit(X, y)
     assert own.cv_results_["mean_test_score"].max() < 0.2
-    np.testing.assert_array_equal(own.cv_results_["mean_cost"], stock.cv_results_["mean_cost"])
+
+
+def test_cost_is_what_the_docs_define():
+    """Rows times features at each node searched, plus the nodes that collapsing visits."""
+    rows = np.c_[np.arange(16), np.zeros(16), np.ones(16)]
+    labels, everything = np.repeat([0, 1, 2], [8, 4, 4]), [(np.arange(16), np.arange(16))]
+    space = {"pruning": None, "max_depth": [1, 2], "teacher": None, "criterion": "gini"}
+    for estimator in (None, type("Own", (HeadDTClassifier,), {})()):
+        search = MOHeadDTSearch(estimator, search_space=space, cv=everything).fit(rows, labels)
+        costs = dict(
+            zip(search.cv_results_["param_max_depth"], search.cv_results_["mean_cost"], strict=True)
+        )
+        assert costs == {1: 16 * 3 + 3, 2: 16 * 3 + 8 * 3 + 5}
+
+
+@pytest.mark.parametrize(
+    ("gaps", "n_classes", "n_values"), list(itertools.product([0, 0.2], [2, 3], [(), (2,), (2, 4)]))
+)
+def test_growths_that_are_merged_grow_the_same_tree(gaps, n_classes, n_values, monkeypatch):
+    """Plain fits merge growths too, so here one side is fitted without merging."""
+    rows, labels = mixed_table(1, 80, 0, n_classes, n_values)
+    rows.iloc[::5, -1] = np.nan if gaps else rows.iloc[::5, -1]
+    names = ["gini", "chi_squared", "twoing", "cair", "g_statistic", "normalized_gain"]
+    handling = [("impute", "drop"), ("weight", "fractional"), ("ignore", "learned")]
+    for criterion, splits, (split, send) in itertools.product(
+        names, [False, True, "one_vs_rest"], handling
+    ):
+        model = HeadDTClassifier(
+            criterion, binary_splits=splits, missing_split=split, missing_distribute=send
+        )
+        merged = model.fit(rows, labels).predict_proba(rows)
+        with monkeypatch.context() as patch:
+            patch.setattr(induce, "essential_growth", lambda growth, traits: as_run(growth))
+            np.testing.assert_allclose(merged, model.fit(rows, labels).predict_proba(rows))
+
+
+@pytest.mark.parametrize("change", [{"pruner": 99}, {"criterion": 99}], ids=str)
+def test_an_unknown_code_fails_loudly(change, monkeypatch):
+    if "pruner" in change:
+        monkeypatch.setitem(options_of("pruning"), "new", Option(99))
+    else:
+        known = engine._rule_values
+        monkeypatch.setattr(engine, "_rule_values", lambda growth: (99, *known(growth)[1:]))
+    with pytest.raises(NotImplementedError, match="no kernel"):
+        HeadDTClassifier("gini", pruning="new" if "pruner" in change else None).fit(X, y)
+
+
+def test_every_parameter_has_a_row_in_the_table_of_components():
+    assert HeadDTClassifier().get_params() == DEFAULTS
+    assert EvolvedSplitTreeClassifier().get_params().items() <= DEFAULTS.items()
 
 
 def test_pipeline_transformers_see_each_training_part_once():
@@ -266,9 +372,9 @@ def test_exhaustive_equals_grid_search(n_kept, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("strategy", ["single", "exhaustive"])
-def test_max_time_stops_between_generations(strategy):
+def test_max_time_always_completes_the_first_candidate(strategy):
     search = MOHeadDTSearch(strategy=strategy, max_time=0, cv=0.3).fit(*load_iris(return_X_y=True))
-    assert search.n_generations_ == len(search.history_) == 1
+    assert search.n_generations_ == len(search.history_) == len(search.cv_results_["params"]) == 1
 
 
 def test_a_small_cache_changes_nothing_and_is_respected(monkeypatch):

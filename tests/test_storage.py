@@ -11,9 +11,11 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import released
 import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import KFold
 from support import mixed_table
 
 from sklearn_hhdt import (
@@ -130,9 +132,9 @@ def test_json_keeps_types(values):
 
 @pytest.fixture(scope="module")
 def text():
-    return to_json(
-        HeadDTClassifier("gini", binary_splits=True, max_depth=3, pruning=None).fit(X, y)
-    )
+    later = {"max_terms": 2, "missing_distribute": "learned", "cost_matrix": 1 - np.eye(3)}
+    model = HeadDTClassifier("gini", binary_splits=True, max_depth=3, pruning=None, **later)
+    return to_json(model.fit(X, y))
 
 
 @pytest.mark.parametrize(
@@ -186,3 +188,44 @@ def test_whatever_fuzzed_json_is_accepted_is_safe(text, edits):
     except ValueError:
         return
     np.testing.assert_allclose(proba.sum(axis=1), 1)
+
+
+def test_a_search_with_a_generator_of_splits_pickles():
+    search = ESCGESearch(cv=KFold(2).split(X), population_size=4, n_generations=1, random_state=0)
+    copy = pickle.loads(pickle.dumps(search.fit(X, y)))
+    assert copy.fit(X, y).best_score_ == search.best_score_
+
+
+@pytest.mark.parametrize(
+    "bins",
+    [
+        pd.cut(pd.to_timedelta([1, 1, 9, 9], unit="D"), 3),
+        pd.cut(pd.to_timedelta([1, 1, 10**4 + 1, 10**4 + 1], unit="ns"), 2),
+        pd.cut(
+            pd.to_datetime(["2020-01-01"] * 2 + ["2020-09-01"] * 2).tz_localize("Europe/Rome"), 2
+        ),
+        pd.Categorical(pd.period_range("2020-01", periods=2, freq="M").repeat(2)),
+    ],
+)
+def test_json_keeps_bins_of_times(bins):
+    rows = pd.DataFrame({"bin": bins})
+    model = from_json(to_json(HeadDTClassifier().fit(rows, [0, 0, 1, 1])))
+    assert model.predict(rows).tolist() == [0, 0, 1, 1]
+
+
+def test_format_2_opens():
+    expected = json.loads((FIXTURES.with_name("format2") / "expected.json").read_text())
+    stored = FIXTURES.with_name("format2")
+    for model in (
+        from_json((stored / "tree.json").read_text()),
+        pickle.loads((stored / "search.pickle").read_bytes()),
+    ):
+        np.testing.assert_allclose(model.predict_proba(released.FRESH), expected["proba"])
+        assert model.predict(released.FRESH).tolist() == expected["labels"]
+
+
+def test_format_2_checkpoint_resumes(tmp_path, monkeypatch):
+    folder = shutil.copytree(FIXTURES.with_name("format2") / "checkpoint", tmp_path / "copy")
+    monkeypatch.setattr(Workload, "run", lambda *_: pytest.fail("a logged candidate was rescored"))
+    search = stored_search(estimator=HeadDTClassifier(max_leaf_nodes=3), checkpoint=folder)
+    assert search.fit(FRAME, LABELS).cv_results_["mean_n_leaves"].max() == 3

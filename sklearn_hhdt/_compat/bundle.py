@@ -73,7 +73,7 @@ class Bundle:
         return sum(getattr(value, "nbytes", 0) for value in self._values())
 
     def _values(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, field.name) for field in dataclasses.fields(self))  # type: ignore[arg-type]
+        return tuple(map(vars(self).get, self.__dataclass_fields__))  # type: ignore[attr-defined]
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)  # type: ignore[type-var]

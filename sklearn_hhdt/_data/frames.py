@@ -146,8 +146,8 @@ def _from_pandas(X: Any) -> Frame:
     given = X.columns.tolist()
     names = _names(given)
     labels = None if names else list(map(str, given))
-    first = next(iter(column_arrays(X)), None)
-    if _is_number(getattr(first, "dtype", None)) and len(set(X.dtypes.tolist())) == 1:
+    first = getattr(next(iter(column_arrays(X)), None), "dtype", None)
+    if _is_number(first) and all(dtype is first for dtype in X.dtypes.tolist()):
         return _from_array(X.to_numpy())._replace(names=names, labels=labels)
     numbers: dict[int, np.ndarray] = {}
     others: dict[int, Column] = {}

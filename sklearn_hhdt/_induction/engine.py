@@ -205,7 +205,10 @@ class Engine:
                 self._add_groups(len(test.y))
 
         def widen() -> None:
-            self._renew_finisher(self._wider(self._finisher.raiser.stack))
+            raiser = self._finisher.raiser
+            self._finisher = self._finisher.replace(
+                raiser=raiser.replace(stack=self._wider(raiser.stack))
+            )
 
         is_long = self._is_long or len(finishes) * self._n_grown > _LONG_FINISH
         while 0 in sizes.tolist():

@@ -115,17 +115,16 @@ def test_kinds_are_decided_once_for_all_folds(scoring):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "scoring"), [((196, 4), "roc_auc"), ((196, 4), "f1"), ((100, 97, 3), "roc_auc_ovr")]
+    ("sizes", "scoring"), [((196, 4), "roc_auc"), ((196, 4), "f1"), ((30, 30, 3), "roc_auc_ovr")]
 )
 @pytest.mark.parametrize("cv", [None, 0.1])
 def test_the_default_folds_test_a_rare_class_in_each_part(sizes, scoring, cv):
     labels = np.repeat(range(len(sizes)), sizes)
-    rows = 10 * labels[:, None] + np.random.default_rng(0).random((200, 1))
+    rows = 10 * labels[:, None] + np.random.default_rng(0).random((len(labels), 1))
     assert ESCGESearch(scoring=scoring, cv=cv, **TINY).fit(rows, labels).best_score_ == 1
+    stop = len(labels) - sizes[-1] + 1
     with pytest.raises(ValueError, match=f"lacks the class {len(sizes) - 1}, which has 1 row"):
-        ESCGESearch(scoring=scoring, cv=cv, **TINY).fit(
-            rows[: 201 - sizes[-1]], labels[: 201 - sizes[-1]]
-        )
+        ESCGESearch(scoring=scoring, cv=cv, **TINY).fit(rows[:stop], labels[:stop])
 
 
 def test_a_sampler_runs_on_each_training_part_only():

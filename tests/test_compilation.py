@@ -112,7 +112,7 @@ def test_an_upgraded_zip_runs_no_stale_code(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("removal", "notice"),
     [
-        ("import numba.core.types as m; del m.unliteral", "plain njit"),
+        ("import numba.core.cpu as m; del m.CPUTargetOptions", "plain njit"),
         ("import numba.core.caching as m; del m.NullCache", "compiles the engine anew"),
     ],
 )

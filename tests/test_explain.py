@@ -216,7 +216,7 @@ def test_a_threshold_between_short_decimals_is_printed_in_full():
 
 def test_a_transformed_column_is_not_given_a_users_name():
     X, y = IRIS[0].to_numpy(), IRIS[1]
-    for rows, name in ((X, "transformed_3"), (IRIS[0], "petal width (cm)")):
+    for rows, name in ((X, "transformed_2"), (IRIS[0], "petal length (cm)")):
         pipeline = make_pipeline(FunctionTransformer(np.log2), SelectKBest(k=1), HeadDTClassifier())
         assert export_text(pipeline.fit(rows, y)).startswith(name)
 

@@ -1,6 +1,7 @@
 """GCT, CLS and GEO files, and the files that a reader could misread without a word."""
 
 import datetime
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,8 @@ GEO = tabbed(
     '!Series_title "A~5"~disc" /  / !Sample_geo_accession "s1" "s2" "s3" "s4"'
     ' / !Sample_characteristics_ch1 "sex:~f" "state:~ill" "sex:~m" "sex:~f"'
     ' / !Sample_characteristics_ch1 "state:~ill" "" "state:~well" "state:~well"'
-    f' / !series_matrix_table_begin / "ID_REF" "s1" "s2" "s3" "s4" / {BODY} / !series_matrix_table_end'
+    f' / !series_matrix_table_begin / "ID_REF" "s1" "s2" "s3" "s4" / {BODY}'
+    " / !series_matrix_table_end"
 )
 COUNTS = "# a program's note\n" + tabbed(
     "Geneid Chr Strand Length s1 s2 s3 s4 / g1 chr1 + 900 1.5 2 3 4 / g2 chrX - 77 5 6.5 7 8"
@@ -199,7 +201,6 @@ def test_dates_are_read_as_java_reads_them(pattern, text, expected, tmp_path):
     assert data.data["t"][0] == pd.Timestamp(expected)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("text", "target"),
     [(GCT2, CLS), (GCT3, "state"), (GEO, "state"), (COUNTS, "s1,ill\ns2,ill\ns3,well\ns4,well\n")],
@@ -210,7 +211,8 @@ def test_fuzzed_formats_give_data_or_a_value_error(text, target, tmp_path, chang
     if "\n" in target:
         target = saved(tmp_path, edited(target, label_changes[:1]), "data.txt.labels")
     try:
-        data = load_expression(saved(tmp_path, edited(text, changes)), target=target)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            data = load_expression(saved(tmp_path, edited(text, changes)), target=target)
     except ValueError as error:
         is_sound = "data.txt" in str(error)
     else:

@@ -11,7 +11,13 @@ from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import get_scorer, make_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, ParameterGrid, cross_validate
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    ParameterGrid,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -256,8 +262,8 @@ def test_the_space_has_the_papers_size():
 @pytest.mark.parametrize(
     ("settings", "holds_out", "splits"),
     [
-        ({}, False, {False, True, "one_vs_rest"}),
-        ({"search_space": {"holdout_fraction": [0.2]}}, True, {False, True, "one_vs_rest"}),
+        ({}, False, {False, "one_vs_rest"}),
+        ({"search_space": {"holdout_fraction": [0.2]}}, True, {False, "one_vs_rest"}),
         ({"initialization": "random"}, True, {False, True}),
     ],
 )
@@ -418,3 +424,35 @@ def test_bad_parameters_are_named_and_leave_a_fit_whole(params, cause):
     with pytest.raises(ValueError, match=cause):
         search.set_params(**params).fit(X, y)
     np.testing.assert_array_equal(search.predict(X), before)
+
+
+def test_the_default_winner_is_the_smallest_within_tolerance_of_score_and_brier_score():
+    X, y = make_classification(150, 5, flip_y=0.15, random_state=1)
+    tree = HeadDTClassifier(random_state=0)
+    search = MOHeadDTSearch(tree, search_space={"teacher": None}, cv=3, random_state=0).fit(X, y)
+    table, means = search.cv_results_, []
+    for row, score in enumerate(table["mean_test_score"]):
+        model, folds = search.estimator_at(row), search.splits_
+        # For two classes scikit-learn's Brier score is half the sum over the classes.
+        brier = cross_val_score(model, X, y, cv=folds, scoring="neg_brier_score").mean()
+        means.append((score + brier) / 2)
+    near = np.array(means) >= max(means) - 0.0075
+    assert near[search.best_index_]
+    assert table["mean_n_nodes"][search.best_index_] == table["mean_n_nodes"][near].min()
+    assert table["mean_n_nodes"][near].min() > table["mean_n_nodes"].min()
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "share", "teachers", "has_groups"),
+    [
+        (300, 0.5, {"auto", None}, False),
+        (10_000, 0.5, {None}, True),
+        (10_000, 0.05, {"auto", None}, True),
+    ],
+)
+def test_the_default_space_follows_the_size_of_the_table(n_rows, share, teachers, has_groups):
+    rows = np.arange(n_rows)
+    X = pd.DataFrame({"row": rows // 10, "kind": [f"kind {row % 4}" for row in rows]})
+    search = MOHeadDTSearch(cv=2, refit=False, random_state=0).fit(X, rows < share * n_rows)
+    assert set(search.cv_results_["param_teacher"][1:].tolist()) == teachers
+    assert (True in search.cv_results_["param_binary_splits"].tolist()) == has_groups

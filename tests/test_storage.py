@@ -143,7 +143,8 @@ def text():
         (lambda d: d.update(version=3), "upgrade"),
         (lambda d: d["tree"]["n_children"].reverse(), "before its parent"),
         (lambda d: d["tree"]["n_children"].__setitem__(0, 99), "add up"),
-        (lambda d: d["tree"]["feature"].__setitem__(0, 99), "out of range"),
+        (lambda d: d["tree"]["feature"].__setitem__(0, 99), "does not fit feature"),
+        (lambda d: d["tree"]["term_features"].__setitem__(0, 99), "out of range"),
         (lambda d: d.pop("classes"), "'classes' is missing"),
     ],
 )

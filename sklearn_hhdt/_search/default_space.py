@@ -17,24 +17,28 @@ from .template import Template
 # It resists features with many values, and prefers a wide gap among cuts that tie.
 _WIDE_MARGIN = "gain * (1 + margin) / sqrt(split_info * B)"
 _N_PENALTIES, _MAX_OTHER_SETTINGS = 18, 8
+# With fewer rows, groups of categories memorise a column that has many.
+_ROWS_FOR_GROUPS = 2_000
+# With more, cuts seldom tie, and the formula's taste for small branches makes deep, slow trees.
+_ROWS_FOR_PLAIN_GAIN = 10_000
+# With so many rows in a class, the tree knows more than a teacher whose time is bounded.
+_CLASS_ROWS_WITHOUT_TEACHER = 5_000
 
 
-def _recipes(for_probabilities: bool, n_rows: float) -> list[Setting]:
+def _recipes(for_probabilities: bool, n_rows: float, class_rows: float) -> list[Setting]:
     """Each has the same keys. The one without a teacher is for rules that an ensemble blurs."""
-    common: Setting = {"binary_splits": "one_vs_rest", "missing_distribute": "learned"}
-    common["teacher"] = "auto"
-    if not for_probabilities:
-        common |= {"criterion": _WIDE_MARGIN, "min_samples_branch": 1}
-        taught: list[Setting] = [
-            {},
-            {"criterion": "gini"},
-            {"criterion": "gini", "binary_splits": True},
-        ]
-        return [common | changes for changes in (*taught, {"teacher": None})]
-    common |= {"criterion": "mutual_information", "loss": "log_loss", "smoothing": 0.0}
-    common |= {"min_samples_branch": max(2, round(n_rows / 2_000))}
-    untaught = {"teacher": None, "smoothing": float(np.clip(round(n_rows / 100), 1, 30))}
-    return [common | changes for changes in ({}, {"binary_splits": True}, untaught)]
+    taught: Setting = {"binary_splits": "one_vs_rest", "missing_distribute": "learned"}
+    taught |= {"teacher": "auto", "criterion": "mutual_information", "min_samples_branch": 1}
+    untaught = taught | {"teacher": None}
+    if for_probabilities:
+        common = {"loss": "log_loss", "min_samples_branch": max(2, round(n_rows / 2_000))}
+        taught |= common | {"smoothing": 0.0}
+        untaught |= common | {"smoothing": float(np.clip(round(n_rows / 100), 1, 30))}
+    recipes = [taught, untaught] if class_rows < _CLASS_ROWS_WITHOUT_TEACHER else [untaught]
+    grouped = recipes[0] | {"binary_splits": True}
+    if not for_probabilities and n_rows < _ROWS_FOR_PLAIN_GAIN:
+        recipes = [recipe | {"criterion": _WIDE_MARGIN} for recipe in recipes]
+    return [*recipes, grouped] if n_rows >= _ROWS_FOR_GROUPS else recipes
 
 
 def default_space(
@@ -43,7 +47,8 @@ def default_space(
     request = read_request(template, search_space)
     own, named = request
     n_rows = float(np.median([_total_weight(task) for task in tasks]))
-    recipes = _recipes(for_probabilities, n_rows)
+    class_rows = float(np.median([_rows_of_a_lesser_class(task) for task in tasks]))
+    recipes = _recipes(for_probabilities, n_rows, class_rows)
     if any(map(request.mentions, options_of("missing_distribute")["learned"].overrides)):
         recipes = [recipe | {"missing_distribute": own["missing_distribute"]} for recipe in recipes]
     # What the user sets or lists replaces the recipes' own choice.
@@ -66,6 +71,12 @@ def _total_weight(task: Task) -> float:
     if task.weights is None:
         return len(task.labels.codes)
     return float(max(task.weights.sum(), np.count_nonzero(task.weights)))
+
+
+def _rows_of_a_lesser_class(task: Task) -> float:
+    """The mean size of the classes other than the commonest."""
+    sizes = np.bincount(task.labels.codes)
+    return (sizes.sum() - sizes.max()) / max(1, len(sizes) - 1)
 
 
 def _size_path(request: Request, n_rows: float) -> Axis:

@@ -8,12 +8,14 @@ from .run import Run
 
 _MIN_STUDIES = 3
 _SIGNIFICANCE = 0.05
+_STEADY_TOLERANCE = 0.0075
 
 
 def with_brier_score(run: Run) -> int | None:
     """The usual rule, on the mean of the score and a Brier score of the same scale.
 
-    A hit or a miss says less about a row than its probability does, so this mean is less noisy.
+    A hit or a miss says less about a row than its probability does, so this mean is less noisy,
+    and its tolerance is narrower.
     """
     archive, settings = run.archive, run.settings
     brier = archive.by_task(archive.measures)[:, :, BRIER].mean(axis=1)
@@ -21,7 +23,7 @@ def with_brier_score(run: Run) -> int | None:
     if np.isnan(brier[~np.isnan(objectives[:, 0])]).any():
         return None
     objectives[:, 0] = (objectives[:, 0] + brier / 2) / 2
-    return settings.ranking.winner(objectives)
+    return settings.with_score_tolerance(_STEADY_TOLERANCE).ranking.winner(objectives)
 
 
 def unless_unproven(run: Run, winner: int) -> int:

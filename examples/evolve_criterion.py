@@ -8,8 +8,13 @@ studies = [
     make_classification(60, 200, n_informative=5, n_redundant=15, random_state=s) for s in range(8)
 ]
 
-search = ESCGESearch(population_size=30, n_generations=5, random_state=0).fit(studies[:4])
-print("Evolved:", search.best_criterion_.simplify())
+# By default a rival must beat gain ratio consistently; "all" takes the best score as it stands.
+search = ESCGESearch(population_size=30, n_generations=5, selection="all", random_state=0)
+print("Evolved:", search.fit(studies[:4]).best_criterion_.simplify())
 
-methods = {"evolved": search.best_estimator_, "gain ratio": EvolvedSplitTreeClassifier()}
+methods = {
+    "evolved": search.best_estimator_,
+    "gain ratio": EvolvedSplitTreeClassifier(),
+    "sums of 10": EvolvedSplitTreeClassifier(max_terms=10),
+}
 print(compare(methods, studies[4:], random_state=0).scores.round(3))

@@ -144,7 +144,7 @@ def text():
         (lambda d: d["tree"]["n_children"].reverse(), "before its parent"),
         (lambda d: d["tree"]["n_children"].__setitem__(0, 99), "add up"),
         (lambda d: d["tree"]["feature"].__setitem__(0, 99), "does not fit feature"),
-        (lambda d: d["tree"]["term_features"].__setitem__(0, 99), "out of range"),
+        (lambda d: d["tree"]["term_features"].__setitem__(0, 99), "not a numeric feature"),
         (lambda d: d.pop("classes"), "'classes' is missing"),
     ],
 )

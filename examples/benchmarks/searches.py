@@ -3,11 +3,13 @@
 import argparse
 import logging
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 
-from sklearn_hhdt import ESCGESearch, MOHeadDTSearch
+from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
@@ -43,11 +45,32 @@ def mohead_paper(folder):
     print(f"MOHeadDTSearch.paper(), geometric mean: {study.geometric_mean(ratios):.0f}x")
 
 
+def mohead_default(folder):
+    """Against the grid search that it replaces; `large.py` has the larger tables."""
+    times, ratios = [], []
+    for data in study.load(folder / "uci"):
+        search, encoded = MOHeadDTSearch(random_state=0), study.one_hot(data)
+        if np.bincount(encoded[1]).max() >= 10:  # or the peer has no five folds
+            times.append(study.seconds(lambda: search.fit(data.data, data.target)))  # noqa: B023
+            peer = study.seconds(lambda: study.tuned_cart().fit(*encoded))  # noqa: B023
+            ratios.append(peer / times[-1])
+    time, ratio = study.geometric_mean(times), study.geometric_mean(ratios)
+    print(f"MOHeadDTSearch(), geometric mean: {time:.2f} s; {ratio:.1f}x the tuned tree")
+
+
 def parallel(folder):
     genes = study.load(folder / "gene/meta-train")
-    searches = [ESCGESearch(n_generations=1, n_jobs=n, random_state=0) for n in (1, 2)]
-    one, two = (study.seconds(lambda s=s: s.fit(genes)) for s in searches)
-    print(f"n_jobs=1: {one:.1f} s; n_jobs=2: {two:.1f} s; {one / two:.2f}x")
+    wine = study.load(folder / "uci", ["winequality_white"])
+    taught, summed = HeadDTClassifier(teacher="auto"), HeadDTClassifier(max_terms=5)
+    for title, search, datasets in (
+        ("ESCGESearch", ESCGESearch(n_generations=1), genes),
+        ("with sums", ESCGESearch(summed, n_generations=1), genes),
+        ("with a teacher", ESCGESearch(taught, n_generations=1, population_size=30), wine),
+        ("MOHeadDTSearch()", MOHeadDTSearch(), wine),
+    ):
+        runs = [clone(search).set_params(n_jobs=n, random_state=0) for n in (1, 2)]
+        one, two = (study.seconds(partial(run.fit, datasets)) for run in runs)
+        print(f"{title}: n_jobs=1 {one:.1f} s; n_jobs=2 {two:.1f} s; {one / two:.2f}x")
 
 
 def hypervolume(search, largest):
@@ -72,13 +95,20 @@ def exhaustive(folder):
             )
 
 
-PARTS = {p.__name__: p for p in (escge_paper, escge_default, mohead_paper, parallel, exhaustive)}
+PARTS = {
+    part.__name__: part
+    for part in (mohead_default, escge_default, mohead_paper, escge_paper, parallel, exhaustive)
+}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder that holds uci/ and gene/")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
 args = parser.parse_args()
 (iris,) = study.load(args.data / "uci", ["iris"])
-for model in (study.J48, ESCGESearch(n_generations=1), MOHeadDTSearch(n_generations=1)):
+for model in (
+    study.J48,
+    ESCGESearch(HeadDTClassifier(max_terms=2), n_generations=1),
+    MOHeadDTSearch(),
+):
     model.fit(iris.data, iris.target)  # compile first
 for name in args.parts:
     PARTS[name](args.data)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Bunch
 
-from sklearn_hhdt import HeadDTClassifier
+from sklearn_hhdt import EvolvedSplitTreeClassifier, HeadDTClassifier
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
@@ -49,13 +50,24 @@ def weka_seconds(data):
         return float(subprocess.check_output(["java", "-cp", WEKA, timer, path]))
 
 
-def fit(folder):
+def widest_genes(folder):
     genes = study.load(folder / "gene/meta-train", ["lapointe-2004-v2_database"])
-    genes += study.load(folder / "gene/meta-test", ["ramaswamy-2001_database"])
+    return genes + study.load(folder / "gene/meta-test", ["ramaswamy-2001_database"])
+
+
+def peak_bytes(model, X, y):
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def fit(folder):
     X, y = generated(100_000)
     large = Bunch(data=pd.DataFrame(X).add_prefix("x"), target=pd.Series(y), name="100,000 x 30")
     ratios = []
-    for data in [*study.load(folder / "uci", UCI), *genes, large]:
+    for data in [*study.load(folder / "uci", UCI), *widest_genes(folder), large]:
         repeats, encoded = 1 if data is large else 9, study.one_hot(data)
         peer = DecisionTreeClassifier(criterion="entropy")
         peers = study.seconds(lambda: peer.fit(*encoded), repeats), weka_seconds(data)  # noqa: B023
@@ -63,6 +75,40 @@ def fit(folder):
         ratios.append(min(peers) / time)
         print(f"fit {data.name}: {time:.4f} s; peers {np.round(peers, 4)}; {ratios[-1]:.1f}x")
     print(f"fit, geometric mean: {study.geometric_mean(ratios):.1f}x")
+
+
+def against_peer(title, model, X, y, encoded):
+    """The two take turns, so that a busy spell of the machine does not fall on one alone."""
+    peer = DecisionTreeClassifier(criterion="entropy")
+    works = lambda: model.fit(X, y), lambda: peer.fit(*encoded)
+    time, peer_time = np.min([[study.seconds(work) for work in works] for _ in range(15)], axis=0)
+    print(f"{title}: {time:.4f} s; scikit-learn {peer_time:.4f} s; {peer_time / time:.1f}x")
+
+
+def nominal(folder):
+    X, y = generated(3_000, 36)
+    table = pd.DataFrame(np.where(X > 0, "t", "f")).add_prefix("x").astype("category")
+    flags = Bunch(data=table, target=pd.Series(y), name="3,000 x 36, two-valued")
+    for data in [*study.load(folder / "uci", ["sick", "car"]), flags]:
+        names = data.data.select_dtypes("category").columns
+        codes = {name: data.data[name].cat.codes.replace(-1, np.nan) for name in names}
+        encoded = data.data.assign(**codes).to_numpy(float), pd.factorize(data.target)[0]
+        against_peer(f"{data.name}, a frame", HeadDTClassifier(), data.data, data.target, encoded)
+        model = HeadDTClassifier(categorical_features=data.data.columns.isin(names))
+        against_peer(f"{data.name}, codes", model, *encoded, encoded)
+
+
+def sums(folder):
+    model = EvolvedSplitTreeClassifier(max_terms=10)
+    for data in widest_genes(folder):
+        against_peer(f"10 terms, {data.name}", model, data.data, data.target, study.one_hot(data))
+    costs = []
+    for n_genes in (5_000, 50_000):
+        X, y = make_classification(100, n_genes, n_informative=10, random_state=0)
+        X = np.exp(X)
+        costs.append([study.seconds(partial(model.fit, X, y), 3), peak_bytes(model, X, y)])
+    time, memory = np.divide(costs[1], costs[0])
+    print(f"10 times the genes: {time:.1f} times the time, {memory:.1f} times the memory")
 
 
 def predict(_):
@@ -85,16 +131,17 @@ def start(_):
         )
     peer = fresh("sklearn.tree", "DecisionTreeClassifier", 3)
     print(f"fresh process: {cold:.1f} s cold; {warm:.2f} s warm, {warm / peer:.2f} of the peer")
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, Path(__file__).parent.parent / "quick_start.py"]
+        settings = {"env": os.environ | {"NUMBA_CACHE_DIR": cache}, "capture_output": True}
+        cold = study.seconds(lambda: subprocess.run(command, check=True, **settings))
+    print(f"the quick start with an empty cache: {cold:.0f} s")
 
 
 def scaling(_):
     X, y = generated(1_000_000)
-    tracemalloc.start()
-    ours(X, y)
-    print(
-        f"1,000,000 x 30: extra memory {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} x input"
-    )
-    tracemalloc.stop()
+    memory = peak_bytes(HeadDTClassifier(), X, y) / X.nbytes
+    print(f"1,000,000 x 30: extra memory {memory:.2f} x input")
     tables = [*((X[:n], y[:n]) for n in (10**4, 10**5, 10**6)), generated(10_000, 300)]
     # The sizes take turns, so that a busy spell of the machine does not fall on one alone.
     rounds = [[ours(*table) for table in tables] for _ in range(5)]
@@ -103,7 +150,7 @@ def scaling(_):
     print(f"10 times the columns: {wide / small:.1f}")
 
 
-PARTS = {part.__name__: part for part in (fit, predict, start, scaling)}
+PARTS = {part.__name__: part for part in (fit, nominal, sums, predict, start, scaling)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder that holds uci/ and gene/")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))

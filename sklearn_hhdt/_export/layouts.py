@@ -102,8 +102,7 @@ def _stack_vertically(words: Wording, boxes: dict[int, str]) -> tuple[dict[int, 
 def _as_outline(words: Wording) -> Layout:
     """A row for each branch, indented by its depth. A sum is written out once, under a name."""
     view, y = words.view, 0.2
-    labels: list[Label] = []
-    lines: list[list[Point]] = []
+    labels, leaves, lines = list[Label](), list[Label](), list[list[Point]]()
     trunks, sum_names = {0: 0.4}, dict[int, str]()  # a trunk is where a node's branches hang from
     for node in view.walk():
         x = 0.6 + _INDENT * int(view.tree.depth[node])
@@ -118,12 +117,15 @@ def _as_outline(words: Wording) -> Layout:
             trunks[node] = y
             if not view.children(node):
                 box = printable(", ".join(words.box(node)))
-                labels.append(Label(x + _width(text) - 0.4, middle, box, node))
+                leaves.append(Label(x + _width(text) - 1.2, middle, box, node))
         if view.children(node) and view.tree.n_terms[node]:
             sum_names[node] = f"sum {len(sum_names) + 1}"
             text = printable(_wrapped([f"{sum_names[node]} =", *words.box(node)[:-1]]))
             labels.append(Label(x + 0.3, y + _height(text) / 2, text, node))
             trunks[node] = y = y + _height(text)
+    column = max(leaf.x for leaf in leaves) + 1.2
+    lines += [[(leaf.x, leaf.y), (column, leaf.y)] for leaf in leaves]
+    labels += [leaf._replace(x=column) for leaf in leaves]
     return Layout(labels, lines, max(label.x + _width(label.text) for label in labels), y)
 
 

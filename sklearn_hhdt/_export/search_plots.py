@@ -82,7 +82,7 @@ def plot_pareto_front(search: Any, *, ax: Any = None) -> Any:
     unit = next((name for name in search.objectives if name in SIZES), "n_nodes")
     sizes, scores = (search.cv_results_[name] for name in (f"mean_{unit}", "mean_test_score"))
     front = search.pareto_front_.sort_values(f"mean_{unit}")
-    ax.scatter(sizes, scores, s=8, color=GREY, alpha=0.35, linewidths=0, label="Candidates")
+    ax.scatter(sizes, scores, s=10, color=GREY, alpha=0.6, linewidths=0, label="Candidates")
     # With further objectives the front is not a staircase in these two.
     line = "-" if front["mean_test_score"].is_monotonic_increasing else ""
     steps = {"drawstyle": "steps-post", "color": BLUE, "ms": 4, "label": "Pareto front"}
@@ -109,7 +109,7 @@ def _label_points(ax: Any, points: dict[int, tuple[float, float]]) -> None:
     taken: list[Any] = []
     for row, point in points.items():
         x, y = ax.transData.transform(point) * 72 / ax.figure.dpi
-        rise = _LABEL_HEIGHT
+        rise = 1.6 * _LABEL_HEIGHT  # clear of the winner's star
         while any(
             abs(x - a) < _LABEL_WIDTH and abs(y + rise - b) < _LABEL_HEIGHT for a, b in taken
         ):

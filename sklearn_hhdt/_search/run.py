@@ -47,10 +47,8 @@ class Run:
 
     def describe_work(self) -> str:
         grown = self.workload.n_trees_grown  # in this process
-        return (
-            f"{len(self.archive.params):,} candidates scored"
-            + f", {grown:,} trees grown" * bool(grown)
-        )
+        scored = f"candidates scored: {len(self.archive.params):,}"
+        return f"{scored}, trees grown: {grown:,}" if grown else scored
 
     def steps(self, deadline: float | None) -> Iterator[dict[str, Any]]:
         """Do a generation for each row of history that is asked for, until the deadline."""

@@ -218,3 +218,31 @@ def test_fuzzed_formats_give_data_or_a_value_error(text, target, tmp_path, chang
     else:
         is_sound = len(data.data) == len(data.target) > 0
     assert is_sound
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ill ill ill well well / 9 1 2 3 4 / 8 5 6 7 8",
+        "s0 s1 s2 s3 s4 / ill ill ill well well / 9 1 2 3 4 / 8 5 6 7 8",
+        "x ill ill well well gene / 9.5 1 2 3 4 TP53 / 8 5 6 7 8 MYC",
+    ],
+)
+def test_a_table_without_gene_names_first_draws_a_warning(tmp_path, text):
+    with pytest.warns(UserWarning, match="first column .* looks like a sample"):
+        load_expression(saved(tmp_path, tabbed(text), "data.txt"))
+
+
+def test_numbers_may_name_genes(tmp_path):
+    ids = saved(tmp_path, tabbed(" 0 0 1 1 / 7157 1.5 2 3 4 / 12 5 6.5 7 8"), "ids.txt")
+    masses = saved(tmp_path, tabbed("mz ill ill well well / 9.5 1 2 3 4"), "masses.txt")
+    assert load_expression(ids).feature_names == ["7157", "12"]
+    assert load_expression(masses, annotation_columns=[]).feature_names == ["9.5"]
+
+
+@pytest.mark.parametrize("line", ["{name},{label}\n", "{label},{name}\n"])
+@pytest.mark.parametrize("top", ["", "# exported\n# today\nfirst,second\n"])
+def test_a_sample_sheet_may_have_titles_and_either_order(tmp_path, top, line):
+    rows = "".join(line.format(name=name, label=label) for name, label in BY_NAME.items())
+    table = saved(tmp_path, tabbed(f"id s1 s2 s3 s4 / {BODY}"), "data.txt")
+    assert_is_the_study(load_expression(table, target=saved(tmp_path, top + rows, "sheet.csv")))

@@ -1,5 +1,6 @@
 """The classes of an expression table's samples, from wherever ``target`` says that they are."""
 
+import itertools
 import os
 from pathlib import Path
 from typing import Any
@@ -91,7 +92,7 @@ def _by_name(path: Path, pairs: list[tuple[Any, Any]], samples: list[str]) -> li
 def _read_label_file(path: Path, samples: list[str], encoding: str | None) -> list[Any]:
     lines = read_lines(path, encoding)
     filled = [line.strip() for line in lines if line.strip()]
-    if suffix_of(path) == ".cls" or any(line.startswith("#") for line in filled[1:2]):
+    if suffix_of(path) == ".cls" or [line[0] == "#" for line in filled[:2]] == [False, True]:
         return _read_cls(path, filled)
     delimiter = find_delimiter(path, lines, 2)
     rows = whole_rows(path, lines, delimiter or "\t")
@@ -104,8 +105,12 @@ def _read_label_file(path: Path, samples: list[str], encoding: str | None) -> li
             "a sample sheet must have two columns: sample and class. Or read it with pandas, and "
             "pass one column as target=, indexed by sample.",
         )
-    check_widths(path, rows[1:], 2)
-    return _by_name(path, [(cells[0], cells[1]) for _, cells in rows if cells[1:]], samples)
+    rows = list(itertools.dropwhile(lambda row: len(row.cells) < 2, rows))  # titles
+    check_widths(path, rows, 2)
+    pairs = [(cells[0], cells[1]) for _, cells in rows]
+    if set(samples).isdisjoint(dict(pairs)) and any(second in samples for _, second in pairs):
+        pairs = [(second, first) for first, second in pairs]
+    return _by_name(path, pairs, samples)
 
 
 def _read_cls(path: Path, lines: list[str]) -> list[str]:

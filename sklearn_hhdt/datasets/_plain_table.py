@@ -42,8 +42,10 @@ def read_plain_table(
     rows = without_columns(rows, dropped)
     if len(rows[0].cells) < 3:
         raise file_error(path, None, f"found fewer than two samples. {_USE_PANDAS}")
+    at = _label_row(path, rows, has_annotations=bool(dropped)) if target is None else 0
+    if annotation_columns is None:
+        _warn_if_nameless(path, rows)
     if target is None:
-        at = _label_row(path, rows, has_annotations=bool(dropped))
         return Sheet(rows[0].cells[1:] if at else None, rows[at + 1 :], {}, rows[at].cells[1:])
     n_head = next((at for at, row in enumerate(rows) if at and not _is_text(row)), len(rows))
     head = rows[:n_head] + ([rows[named]] if named is not None and named >= n_head else [])
@@ -129,6 +131,23 @@ def _warn_of_odd_samples(path: Path, rows: list[Row]) -> None:
             )
 
 
+def _warn_if_nameless(path: Path, rows: list[Row]) -> None:
+    """Numbers may name genes, but seldom with fractions, or under a title like the samples'."""
+    names = [row.cells[0] for row in rows[1:_SAMPLED_GENES] if not _is_heading(row)]
+    title, *others = (re.sub(r"\d+", "0", cell) for cell in rows[0].cells)
+    is_like_a_sample = (title and title in others) or any(map(_has_fraction, names))
+    if is_like_a_sample and all(map(is_number, names)) and set(names) - NO_LABEL:
+        warn_of(
+            path,
+            "the first column is read as the genes' names, but looks like a sample. Put a column "
+            "of names first; or if these are names, pass annotation_columns=[].",
+        )
+
+
+def _has_fraction(cell: str) -> bool:
+    return bool(re.search(r"[.,]\d*[1-9]", cell))
+
+
 def _label_row(path: Path, rows: list[Row], has_annotations: bool) -> int:
     """Whether the class labels are in the first row or, below sample names, in the second."""
     first, second = rows[0].cells[1:], rows[1].cells[1:]
@@ -169,7 +188,7 @@ def _says_class(row: Row) -> bool:
 
 def _refuse_measurements(path: Path, row: Row) -> None:
     cells = row.cells[1:]
-    has_fractions = any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
+    has_fractions = any(map(_has_fraction, cells))
     has_no_title = row.cells[0] not in NO_LABEL and is_number(row.cells[0])
     if all(map(is_number, cells)) and (has_fractions or has_no_title):
         message = f"expected class labels or sample names, but found measurements. {_USE_PANDAS}"

@@ -27,10 +27,11 @@ def test_once(X, y, split):
     train, test = split
     table = {"train": np.isin(np.arange(len(y)), train).astype(int), "y": _as_words(y)}
     for place, (_, column) in enumerate(X.reset_index(drop=True).items()):
-        table[f"x{place}"] = column if column.dtype.kind in "fi" else _as_words(column)
+        if column.nunique() > 1:  # C5.0 stops at a constant column
+            table[f"x{place}"] = column if column.dtype.kind in "fi" else _as_words(column)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
-        pd.DataFrame(table).dropna(axis=1, how="all").to_csv(path, index=False, na_rep="NA")
+        pd.DataFrame(table).to_csv(path, index=False, na_rep="NA")
         nodes, *predicted = subprocess.check_output(
             ["Rscript", "-e", _SCRIPT, path], text=True
         ).split()

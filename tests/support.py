@@ -4,10 +4,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
+import sklearn
 from hypothesis import strategies as st
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+
+before_sklearn_1_10 = pytest.mark.skipif(
+    not sklearn.__version__.startswith("1.9."),
+    reason="imodels and imbalanced-learn cannot be imported with later versions of scikit-learn",
+)
 
 
 def mixed_table(seed, n_rows=60, gaps=0.15, n_classes=3, n_values=(2, 4)):

@@ -8,8 +8,6 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.sparse as sparse
-from imblearn.pipeline import make_pipeline as make_sampling_pipeline
-from imblearn.under_sampling import RandomUnderSampler
 from sklearn import config_context
 from sklearn.callback import ScoringMonitor
 from sklearn.feature_selection import SelectKBest
@@ -17,7 +15,7 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import assert_same_search, assert_same_tree, mixed_table
+from support import assert_same_search, assert_same_tree, before_sklearn_1_10, mixed_table
 
 from sklearn_hhdt import Criterion, ESCGESearch, HeadDTClassifier, MOHeadDTSearch
 
@@ -127,7 +125,11 @@ def test_the_default_folds_test_a_rare_class_in_each_part(sizes, scoring, cv):
         ESCGESearch(scoring=scoring, cv=cv, **TINY).fit(rows[:stop], labels[:stop])
 
 
+@before_sklearn_1_10
 def test_a_sampler_runs_on_each_training_part_only():
+    from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+    from imblearn.under_sampling import RandomUnderSampler
+
     labels = (X["real"] > 0.8).to_numpy()
     pipeline = make_sampling_pipeline(StandardScaler(), RandomUnderSampler(), HeadDTClassifier())
     search = ESCGESearch(pipeline, **TINY)

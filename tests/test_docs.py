@@ -32,8 +32,13 @@ def test_pages(page):
     text, names = page.read_text(encoding="utf-8"), {"__name__": "docs"}
     for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(block, names)
-    for link in re.findall(r"\]\(([^):#]+)[)#]", text):
-        assert (page.parent / link).exists()
+    prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
 PUBLIC = {name: getattr(m, name) for m in (sklearn_hhdt, datasets) for name in m.__all__}
@@ -71,7 +76,7 @@ def test_every_limit_is_documented_in_its_own_row():
     rows = dict(re.findall(r"^\| (.*?) \| (.*) \|$", page, re.MULTILINE))
     places = {
         "FORMULA": "A formula", "GRAMMAR": "A grammar", "CODONS": "A genome", "TERMS": "A sum",
-        "CLASSES": "Classes", "WEIGHT": "Total weight", "DENSE": "dense form", "NODE": "A tree",
+        "CLASSES": "Classes", "WEIGHT": "Total weight", "DENSE": "dense form", "NODE": "A fitted",
         "COPIES": "Copies of rows", "HELD": "Rows held", "SQL": "SQL", "FILE": "A file",
     }  # fmt: skip
     for name, value in vars(_limits).items():

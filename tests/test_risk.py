@@ -8,10 +8,9 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from imodels import HSTreeClassifier
 from scipy.special import entr
 from sklearn.tree import DecisionTreeClassifier
-from support import later_design, mixed_table
+from support import before_sklearn_1_10, later_design, mixed_table
 
 from sklearn_hhdt import (
     EvolvedSplitTreeClassifier,
@@ -111,7 +110,10 @@ def test_learned_gaps_agree_with_scikit_learn(seed):
 
 
 @pytest.mark.filterwarnings("ignore")
+@before_sklearn_1_10
 def test_smoothing_agrees_with_imodels():
+    from imodels import HSTreeClassifier
+
     X, y, _ = numbers(0)
     peer = HSTreeClassifier(DecisionTreeClassifier(**CART.get_params()), reg_param=40).fit(X, y)
     model = HeadDTClassifier(smoothing=40, pruning=None, **LIKE_CART).fit(X, y)

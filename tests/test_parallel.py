@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 from sklearn.callback import FitCallback
 from support import assert_same_search, mixed_table
 
@@ -80,6 +80,12 @@ def test_a_killed_dask_worker_changes_nothing(cls, client):
     with joblib.parallel_config(backend="dask"):
         assert_same_search(cls(**SMALL).set_callbacks(KillWorker(victim)).fit(X, y), expected)
     assert victim not in client.run(os.getpid).values()
+
+
+def test_the_teacher_sends_nothing_to_a_cluster(client):
+    with joblib.parallel_config(backend="dask"), get_task_stream(client) as tasks:
+        HeadDTClassifier(teacher="auto").fit(X, y)
+    assert [task["key"] for task in tasks.data] == []
 
 
 @pytest.mark.kernels

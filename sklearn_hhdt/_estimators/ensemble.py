@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sparse
+from joblib import parallel_config
 from sklearn import config_context
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -86,7 +87,7 @@ class Ensemble:
         if self._n_classes == 1:
             return
         Z, y, weights = self._encode(X[rows]), y[rows], weights[rows] / weights[rows].mean()
-        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+        with _here(), warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore")  # of models that the user cannot steer
             for say, member in _members(Z.shape, self._n_classes, seed, for_probabilities):
                 is_linear = isinstance(member, LogisticRegression)
@@ -100,11 +101,17 @@ class Ensemble:
         totals = np.full((len(X), self._n_classes), float(not self._members))
         for rows in batches(len(X), self._encode.width + self._n_classes):
             Z = self._encode(X[rows])
-            for say, member in self._members:
-                totals[rows] += say * member.predict_proba(_for(member, Z))
+            with _here():
+                for say, member in self._members:
+                    totals[rows] += say * member.predict_proba(_for(member, Z))
         # Without the least shares, a node holds few classes, and is quick to split.
         totals[totals < 1e-2 * totals.max(axis=1, keepdims=True) * (self._n_classes > 4)] = 0
         return totals / totals.sum(axis=1, keepdims=True)
+
+
+def _here() -> parallel_config:
+    """Under Dask's backend a forest would send its trees to the cluster, even with one job."""
+    return parallel_config(backend="threading", n_jobs=1)
 
 
 def _classes_first(y: np.ndarray, seed: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Columns, folds, pipelines and workers that could be misread without a word."""
 
 import datetime
+import inspect
 import warnings
 
 import numpy as np
@@ -184,7 +185,8 @@ def test_a_scorer_without_weights_draws_a_warning():
 
 
 def test_a_monitor_without_refit_nested_parameters_and_groups_with_none():
-    search = ESCGESearch(refit=False, **TINY).set_callbacks(ScoringMonitor(scoring="accuracy"))
+    name = next(iter(inspect.signature(ScoringMonitor).parameters))  # scikit-learn 1.10 renamed it
+    search = ESCGESearch(refit=False, **TINY).set_callbacks(ScoringMonitor(**{name: "accuracy"}))
     assert not hasattr(search.fit(X, y), "best_estimator_")
     assert MOHeadDTSearch().set_params(estimator__max_depth=3).estimator.max_depth == 3
     with pytest.raises(ValueError, match="groups is None or NaN for 1 row"):

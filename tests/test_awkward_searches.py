@@ -89,7 +89,8 @@ def test_dates_far_from_now():
 
 
 def test_sparse_rows_past_the_dense_limit_are_predicted():
-    rows = sparse.random_array((15_000, 20_000), density=1e-4, random_state=0, format="lil")
+    rng = np.random.default_rng(0)
+    rows = sparse.random_array((15_000, 20_000), density=1e-4, random_state=rng, format="lil")
     rows[::2, 17_000] = 1
     model = HeadDTClassifier().fit(rows[:40], np.arange(40) % 2)
     np.testing.assert_array_equal(model.predict(rows.tocoo())[:1000], np.arange(1000) % 2)

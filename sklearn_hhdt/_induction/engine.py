@@ -30,6 +30,7 @@ _LONG_GROWTH = 200_000_000
 _LONG_FINISH = 500_000
 _MAX_ROWS_SORTED_ONCE = 256
 # There is room to spare at first, within these sizes.
+_FIRST_NODES = 2**17
 _FIRST_NODE_CELLS = _FIRST_ROW_CELLS = 2**21
 _SPARE_GROUPS = 1024
 _GROWTH_RULES = [*Growth._fields, "is_c45"]
@@ -101,7 +102,8 @@ class Engine:
             n_rows * (4 if has_spare else 1), data.columns.order[:0]
         )
         self._max_nodes = min(limits.MAX_NODES, limits.MAX_NODE_CELLS // data.n_classes)
-        capacity = min(4 * n_rows + 64, _FIRST_NODE_CELLS // data.n_classes, self._max_nodes)
+        capacity = min(_FIRST_NODES, _FIRST_NODE_CELLS // data.n_classes, self._max_nodes)
+        capacity = min(capacity, 4 * n_rows + 64)
         self._arena = workspace.new_arena(capacity, data.n_classes)
         self._buds = np.empty(capacity, BUD)
         self._renew_finisher(self._stack)

@@ -70,14 +70,18 @@ def _write_out(arena: Arena, order: np.ndarray, training: Training) -> dict[str,
         starts, lengths = nodes["first_item"][where], nodes["n_items"][where]
         return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
 
-    class_weights, probabilities = np.zeros((2, size, training.n_classes))
-    lines = arena.summaries["line"].take(order)
-    class_weights[places[:, None], training.class_places] = arena.counts[lines]
-    answering = np.concatenate(
-        [order[:1], np.repeat(order, widths)]
-    )  # for an empty leaf: its parent
-    answering[places] = order
-    probabilities[:, training.class_places] = model.probabilities[answering]
+    def with_all_classes(values: np.ndarray) -> np.ndarray:
+        if values.shape[1] == training.n_classes:
+            return values
+        result = np.zeros((size, training.n_classes))
+        result[:, training.class_places] = values
+        return result
+
+    # An empty leaf has no weight, and its parent's answer.
+    answering, is_empty = np.concatenate([order[:1], np.repeat(order, widths)]), np.ones(size, bool)
+    answering[places], is_empty[places] = order, False
+    class_weights = with_all_classes(arena.counts.take(arena.summaries["line"][answering], axis=0))
+    class_weights[is_empty] = 0
     grouped, summed = (inner & (nodes["kind"] == kind) for kind in (GROUPED, SUM))
     terms = model.terms[items(summed)]
     return {name: terms[field] for field, name in TERM_ARRAYS.items()} | {
@@ -86,7 +90,7 @@ def _write_out(arena: Arena, order: np.ndarray, training: Training) -> dict[str,
         "n_children": spread(widths, inner, 0),
         "class_weights": class_weights,
         "class_rows": np.zeros(class_weights.shape, np.int64),
-        "probabilities": probabilities,
+        "probabilities": with_all_classes(model.probabilities.take(answering, axis=0)),
         "n_listed": spread(nodes["n_items"], grouped, 0),
         "listed_values": model.listed[items(grouped)],
         "listed_branch": spread(nodes["listed_branch"], grouped, 0),

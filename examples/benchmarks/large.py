@@ -31,6 +31,13 @@ def generated(n_rows, n_columns=20, gaps=0.0):
     return Bunch(data=pd.DataFrame(X).add_prefix("x"), target=pd.Series(y), name="generated")
 
 
+def rare_class():
+    """The one table here on which the default search fits a teacher."""
+    settings = {"n_informative": 10, "flip_y": 0.02, "weights": [0.93], "random_state": 0}
+    X, y = make_classification(20_000 + N_TEST_ROWS, 20, **settings)
+    return Bunch(data=pd.DataFrame(X).add_prefix("x"), target=pd.Series(y), name="rare class")
+
+
 def flights():
     """Was the plane a quarter of an hour late? Four of the ten columns are nominal."""
     data = study.from_r("nycflights13", "flights", "arr_delay", most=40_000 + N_TEST_ROWS)
@@ -71,7 +78,7 @@ def held_out(search, X, y):
 
 def against_grid():
     rows = []
-    for data in (generated(20_000 + N_TEST_ROWS), accidents(), flights(), diamonds()):
+    for data in (generated(20_000 + N_TEST_ROWS), rare_class(), accidents(), flights(), diamonds()):
         for scoring in SCORERS:
             ours = held_out(default(scoring), data.data, data.target)
             peer = held_out(study.tuned_cart(scoring), *study.one_hot(data))
@@ -128,9 +135,11 @@ def categories():
 
 
 def deadline():
+    """In the published space, as the default one is done too soon."""
     data = generated(50_000)
     for limit in (1, 5):
-        print(f"max_time={limit}: {seconds(default(max_time=limit, refit=False), data):.1f} s")
+        search = default(initialization="random", max_time=limit, refit=False)
+        print(f"max_time={limit}: {seconds(search, data):.1f} s")
 
 
 PARTS = {p.__name__: p for p in (against_grid, half_million, variants, categories, deadline)}

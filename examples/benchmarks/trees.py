@@ -9,6 +9,7 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
@@ -111,6 +112,13 @@ def sums(folder):
     print(f"10 times the genes: {time:.1f} times the time, {memory:.1f} times the memory")
 
 
+def frames(folder):
+    """Why pandas has a path of its own: merely listing the types through narwhals takes long."""
+    for data in [*study.load(folder / "uci", ["sick"]), *widest_genes(folder)]:
+        types = study.seconds(lambda data=data: nw.from_native(data.data).schema, 9)
+        print(f"{data.name}: {types / ours(data.data, data.target, 9):.2f} of a whole fit")
+
+
 def predict(_):
     X, y = generated(1_050_000)
     model = HeadDTClassifier(max_depth=20).fit(X[:50_000], y[:50_000])
@@ -150,7 +158,7 @@ def scaling(_):
     print(f"10 times the columns: {wide / small:.1f}")
 
 
-PARTS = {part.__name__: part for part in (fit, nominal, sums, predict, start, scaling)}
+PARTS = {part.__name__: part for part in (fit, nominal, sums, frames, predict, start, scaling)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder that holds uci/ and gene/")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))

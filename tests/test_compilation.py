@@ -66,9 +66,14 @@ for criterion in ("gain_ratio", "gini", "gain * (1 + margin)"):
 
 
 def test_two_processes_fill_one_cache_and_a_third_only_reads(tmp_path):
-    for process in [start(FIT, tmp_path), start(FIT, tmp_path)]:
-        assert outcome(process) == ("[0 1]", 1)
-    assert outcome(start(FIT, tmp_path)) == ("[0 1]", 0)
+    for process in [start(SORT, tmp_path), start(SORT, tmp_path)]:
+        assert outcome(process)[0] == "False"
+    assert outcome(start(SORT, tmp_path)) == ("False", 0)
+
+
+def test_a_fresh_process_compiles_nothing_that_this_one_has():
+    exec(FIT)
+    assert outcome(start(FIT, os.environ.get("NUMBA_CACHE_DIR", ""))) == ("[0 1]", 0)
 
 
 def test_the_cache_notices_edits_elsewhere_and_survives_damage(tmp_path):

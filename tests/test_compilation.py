@@ -66,8 +66,9 @@ for criterion in ("gain_ratio", "gini", "gain * (1 + margin)"):
 
 
 def test_two_processes_fill_one_cache_and_a_third_only_reads(tmp_path):
-    for process in [start(SORT, tmp_path), start(SORT, tmp_path)]:
-        assert outcome(process)[0] == "False"
+    first, second = sorted(map(outcome, [start(SORT, tmp_path), start(SORT, tmp_path)]))
+    assert second == ("False", 1)
+    assert first in {("False", 0), ("False", 1)}  # one that starts late may find the kernel cached
     assert outcome(start(SORT, tmp_path)) == ("False", 0)
 
 

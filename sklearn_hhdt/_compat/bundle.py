@@ -10,6 +10,7 @@ import ctypes
 import dataclasses
 import functools
 import hashlib
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numba
@@ -33,10 +34,7 @@ def _address_of(values: np.ndarray) -> int:
 
 @dataclass_transform(frozen_default=True)
 class Bundle:
-    """Base class. Fields are contiguous arrays of one or two axes, records, flags or bundles.
-
-    A flag may be None, which Numba knows when it compiles.
-    """
+    """Base class. Fields are contiguous arrays of one or two axes, records, flags or bundles."""
 
     _address: ClassVar[int]
     _numba_type_: ClassVar[Any]
@@ -63,7 +61,7 @@ class Bundle:
                 kinds.append((value.dtype, 0))
             else:
                 words += bool(value), 0, 0
-                kinds.append(types.none if value is None else types.boolean)
+                kinds.append(types.boolean)
         header = array.array("q", words)
         kind = _bundle_type(type(self).__name__, tuple(fields), tuple(kinds))
         fields.update(_header=header, _address=header.buffer_info()[0], _numba_type_=kind)
@@ -92,6 +90,14 @@ class _BundleType(types.Type):
 @functools.cache
 def _bundle_type(title: str, names: tuple[str, ...], kinds: tuple[Any, ...]) -> _BundleType:
     return _BundleType(title, dict(zip(names, map(_field_type, kinds), strict=True)))
+
+
+def find_bundle(kinds: Iterable[Any], bundles: list[Bundle]) -> Bundle:
+    """The first of some bundles whose type is among Numba's ``kinds``, or in their fields."""
+    pending, by_type = list(kinds), {bundle._numba_type_: bundle for bundle in bundles}
+    for kind in pending:
+        pending += kind.fields.values() if isinstance(kind, _BundleType) else ()
+    return next(by_type[kind] for kind in pending if kind in by_type)
 
 
 def _field_type(kind: Any) -> Any:
@@ -131,8 +137,6 @@ def _read_field(context: Any, builder: Any, kind: _BundleType, pointer: Any, nam
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
-    if field == types.none:
-        return context.get_dummy_value()
     if field == types.boolean:
         return builder.icmp_unsigned("!=", word(0), _WORD(0))
     if not isinstance(field, types.Array):

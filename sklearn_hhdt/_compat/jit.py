@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.extending import overload
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PLAIN: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
@@ -27,7 +28,7 @@ _shortcuts = _optional("numba_shortcuts", "plain njit compiles the engine, which
 _cache = _optional("numba_cache", "each process compiles the engine anew")
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it on disk."""
     options = _shortcuts.KERNEL_OPTIONS if _shortcuts else {}
     dispatcher: Any = numba.njit(**_PLAIN, **options)(function)
@@ -36,28 +37,46 @@ def kernel(function: _Function) -> _Function:
     return dispatcher
 
 
-def helper(function: _Function) -> _Function:
+def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return _internal(function)
 
 
-def vectorised(function: _Function) -> _Function:
+def helper_if(is_needed: Callable[[Any], bool], otherwise: Any) -> Callable[[Function], Function]:
+    """Like `helper`, for arguments of the types that need it. For others, it gives
+    ``otherwise``.
+    """
+
+    def register(function: Function) -> Function:
+        options: Any = _PLAIN | (_shortcuts.helper_options(False) if _shortcuts else {})
+        overload(function, options, strict=False)(
+            lambda *types: function if is_needed(types) else lambda *_: otherwise
+        )
+        return function
+
+    return register
+
+
+also_in_python = helper_if(lambda _: True, None)  # any other helper crashes if Python calls it
+
+
+def vectorised(function: Function) -> Function:
     """Like `helper`, for a function whose loops are worth compiling to vector instructions."""
     vars(function)["vectorises"] = True
     return _internal(function)
 
 
-def inlined(function: _Function) -> _Function:
+def inlined(function: Function) -> Function:
     """Like `helper`, for code on a path so hot that passing the arrays would show."""
     return _internal(function, force_inline=True)
 
 
-def view(function: _Function) -> _Function:
+def view(function: Function) -> Function:
     """Like `inlined`, for a function that returns part of an array."""
     return _internal(function, inline="always")
 
 
-def _internal(function: _Function, force_inline: bool = False, **options: Any) -> _Function:
+def _internal(function: Function, force_inline: bool = False, **options: Any) -> Function:
     if _shortcuts:
         options |= _shortcuts.helper_options(force_inline)
     dispatcher: Any = numba.njit(**_PLAIN, **options)(function)

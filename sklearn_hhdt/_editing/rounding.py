@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._data.columns import NUMERIC
+from .._induction.builds import choose_builds
 from .._induction.finishing.losses import total_loss
 from .._induction.model.running import ends_of
 from .._induction.model.tree import Tree
@@ -61,7 +62,8 @@ class _Rounder:
         return totals
 
     def _loss_of(self, totals: np.ndarray) -> float:
-        return total_loss(totals[:, :-1].copy(), self._loss, self._data.costs.copy())
+        build = choose_builds(self._data)[1]
+        return total_loss(totals[:, :-1].copy(), self._loss, self._data.costs.copy(), build)
 
     def round(self, node: int, rows: np.ndarray, allowance: float) -> None:
         X, old = self._data.table.X, float(self.tree.threshold[node])

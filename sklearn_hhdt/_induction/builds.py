@@ -1,20 +1,39 @@
-"""The choice between the engine's two builds: C4.5 alone, which compiles sooner, and everything.
+"""The engine's builds, each of which compiles only what its users need.
 
-A helper that tests ``beyond_c45`` against None is compiled without that branch in the first.
+Working space carries the build in its type, so a helper marked `only_in` can see it.
 """
 
+from collections.abc import Callable
+from typing import Any
+
+from .._compat.bundle import Bundle, find_bundle
+from .._compat.jit import Function, helper_if
 from . import plan
 from .data.columns import TrainingData
 from .model.tests import FREE
 
-BeyondC45 = bool | None
+
+class Build(Bundle):
+    """Only its class matters."""
 
 
-def choose_builds(data: TrainingData, only_for: plan.Plan | None) -> tuple[BeyondC45, BeyondC45]:
-    """For growing and for finishing: None where a lone plan needs only what C4.5 has."""
+C45, CLASSES, AMOUNTS = _ALL = [
+    type(name, (Build,), {})() for name in ("C45", "Classes", "Amounts")
+]
+
+
+def only_in(*builds: Build, otherwise: Any = None) -> Callable[[Function], Function]:
+    """Like `helper`; but in any other build the function only returns ``otherwise``."""
+    return helper_if(lambda types: find_bundle(types, _ALL) in builds, otherwise)
+
+
+def choose_builds(data: TrainingData, only_for: plan.Plan | None = None) -> tuple[Build, Build]:
+    """For growing and for finishing. A lone plan may need no more than C4.5 has."""
+    if data.amounts:
+        return AMOUNTS, AMOUNTS
     is_constrained = data.skeleton != FREE or data.columns.features["direction"].any()
     if only_for is None or data.costs.size or is_constrained:
-        return True, True
+        return CLASSES, CLASSES
     growth, (_, pruning, answering) = only_for
     c45 = plan.Growth(growth.criterion, min_branch=growth.min_branch, thresholds=growth.thresholds)
     scored_as_c45 = {"binary_splits": plan.BY_VALUE, "missing_split": plan.SCORE_SCALED}
@@ -26,4 +45,4 @@ def choose_builds(data: TrainingData, only_for: plan.Plan | None) -> tuple[Beyon
         and (pruning.loss, pruning.max_leaves) == (plan.ERROR_LOSS, plan.UNLIMITED)
         and not answering.smoothing
     )
-    return None if grows else True, None if finishes else True
+    return C45 if grows else CLASSES, C45 if finishes else CLASSES

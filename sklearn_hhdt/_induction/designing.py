@@ -14,6 +14,7 @@ from .data.table import Table
 from .engine import Engine, GrownTree
 from .evolving.evolution import Evolution
 from .evolving.rivals import as_they_are, choose_rivals
+from .finishing.losses import loss_unit
 from .formulas.growth import FormulaGrower
 from .model.formulas import Formula
 from .model.tests import FREE, Test, is_complete
@@ -133,7 +134,6 @@ class Designer:
             finishes, refused = within_reach(finishes, engine.arena, engine.n_grown)
         if self.data.amounts:
             finishes = finishes.copy()
-            finishes["loss"] = plan.ERROR_LOSS if self.formulas else finishes["loss"]
             for line in np.flatnonzero(finishes["leaf_penalty"] == plan.AUTO_PENALTY):
                 self._settle_penalty(finishes[line : line + 1])
         if self._roots:
@@ -141,7 +141,7 @@ class Designer:
             trials = [finishes, as_they_are(finishes[:1], roots)]
             lines = self._try(np.concatenate(trials, dtype=finishes.dtype))
             greedy, rivals = np.split(lines, [len(finishes)])
-            unit = 1.0 if finishes["loss"][0] == plan.LOG_LOSS else engine.rules["loss_unit"]
+            unit = loss_unit(finishes["loss"][0], engine.rules)
             finishes = choose_rivals(finishes, greedy, rivals, roots, unit)
         errors = engine.finish(finishes, test, start)
         engine.results.lines["cost"][start : start + len(finishes)] += self._work

@@ -11,7 +11,7 @@ from .. import _limits as limits
 from .._criteria import Criterion
 from .._criteria.opcodes import Program, compile_formula
 from . import plan, status, workspace
-from .builds import choose_builds
+from .builds import CLASSES, choose_builds
 from .data.columns import TrainingData
 from .data.row_stack import RowStack
 from .data.table import Table, draw_holdout, make_table
@@ -90,12 +90,16 @@ class Engine:
     def __init__(self, data: TrainingData, only_for: Plan | None = None) -> None:
         self.data, table = data, data.table
         X, n_rows = table.X, len(table.y)
-        growing_build, self._finishing_build = choose_builds(data, only_for)
+        build, finishing_build = choose_builds(data, only_for)
         self.rules = _new_rules(data)
         self._growth_rules = self.rules.base[_GROWTH_RULES]
         self._grower: Grower | None = None
-        self._splitter = workspace.new_splitter(data, self.rules, growing_build)
-        self._index, self._routing = workspace.new_node_index(data), workspace.new_routing(data)
+        self._splitter = workspace.new_splitter(data, self.rules, build)
+        self._idle_machine = workspace.IDLE_MACHINE if build is CLASSES else None
+        self._index, routing = workspace.new_node_index(data), workspace.new_routing(data, build)
+        self._routing = self._rerouting = routing
+        if finishing_build is not build:
+            self._rerouting = routing.replace(build=finishing_build)
         self._proposer: Proposer | None = None
         self._bars_columns = False
         self.no_rows = Table(X[:0], table.y[:0], table.weights[:0], table.soft[:0])
@@ -126,8 +130,7 @@ class Engine:
         tests = self.data.skeleton if tests is None else tests
         self._adopt(growth)
         data, order, program = self.data, self.data.columns.order, _program(growth.criterion)
-        splitter = self._splitter
-        machine = workspace.IDLE_MACHINE if splitter.queue.beyond_c45 else None
+        splitter, machine = self._splitter, self._idle_machine
         if program is not None:
             machine, splitter = workspace.new_machine(program, splitter, data)
         is_barred = False if allowed is None else ~allowed
@@ -158,7 +161,7 @@ class Engine:
         root, self.rules["sorts_once"] = self.n_grown, True
         if root == len(self._buds):
             self._reserve(2 * root)
-        self._grow_from(root, as_given(tests), self._splitter, workspace.IDLE_MACHINE)
+        self._grow_from(root, as_given(tests), self._splitter, self._idle_machine)
         return root
 
     def _grow_from(self, root: int, given: Given, splitter: Splitter, machine: Any) -> None:
@@ -338,9 +341,8 @@ class Engine:
             self._renew_finisher(self._finisher.raiser.stack)
 
     def _renew_finisher(self, stack: RowStack) -> None:
-        self._finisher = workspace.new_finisher(
-            self.data, len(self._buds), stack, self._routing, self.rules, self._finishing_build
-        )
+        capacity, routing = len(self._buds), self._rerouting
+        self._finisher = workspace.new_finisher(self.data, capacity, stack, routing, self.rules)
 
     def _add_groups(self, n_rows: int) -> None:
         old = self.results

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._criteria.opcodes import INSTRUCTION, STEP, Program
-from .builds import BeyondC45
+from .builds import Build
 from .data.columns import TrainingData
 from .data.fills import Fill
 from .data.row_stack import RowStack
@@ -59,7 +59,7 @@ def new_node_index(data: TrainingData) -> NodeIndex:
     return NodeIndex(weights, visits, homes, local, classes, np.empty(len(local)))
 
 
-def new_splitter(data: TrainingData, rules: Rules, beyond_c45: BeyondC45) -> Splitter:
+def new_splitter(data: TrainingData, rules: Rules, build: Build) -> Splitter:
     n_rows, k, max_values = len(data.table.y), data.n_classes, _max_values(data)
     n_lines = min(max_values, n_rows) + 2
     whole = np.arange(n_rows + 1.0)
@@ -84,11 +84,11 @@ def new_splitter(data: TrainingData, rules: Rules, beyond_c45: BeyondC45) -> Spl
     )
     filtered, rebuilt = np.empty((2, n_rows + 1), np.int64)
     lists = SpareLists(filtered, rebuilt, np.zeros(k + 1, Fill.dtype))
-    queue = _new_queue(data, max(n_lines, 2 * MAX_TABLES), rules, beyond_c45)
+    queue = _new_queue(data, max(n_lines, 2 * MAX_TABLES), rules, build)
     return Splitter(queue, space, lists, tally, NO_SUMS, np.empty(n_lines, np.int32))
 
 
-def _new_queue(data: TrainingData, n_sides: int, rules: Rules, beyond_c45: BeyondC45) -> CutQueue:
+def _new_queue(data: TrainingData, n_sides: int, rules: Rules, build: Build) -> CutQueue:
     k, shape, features = data.n_classes, Shape.new(), data.columns.features
     shape["n_classes"] = k
     lanes = np.empty((STACK, MAX_CUTS))
@@ -112,7 +112,7 @@ def _new_queue(data: TrainingData, n_sides: int, rules: Rules, beyond_c45: Beyon
         candidates=candidates,
         state=SearchState.new(),
         rules=rules,
-        beyond_c45=beyond_c45,
+        build=build,
     )
 
 
@@ -143,7 +143,7 @@ def new_machine(
     return machine, splitter.replace(queue=queue.replace(batch=batch))
 
 
-def new_routing(data: TrainingData) -> Routing:
+def new_routing(data: TrainingData, build: Build) -> Routing:
     n_rows, k, max_values = len(data.table.y), data.n_classes, _max_values(data)
     return Routing(
         destinations=np.empty(n_rows, np.int32),
@@ -158,6 +158,7 @@ def new_routing(data: TrainingData) -> Routing:
         spare_rows=np.empty(n_rows, np.uint32),
         spare_weights=np.empty(n_rows),
         outcome=RoutingOutcome.new(),
+        build=build,
     )
 
 
@@ -166,12 +167,7 @@ def new_row_stack(capacity: int, order: np.ndarray) -> RowStack:
 
 
 def new_finisher(
-    data: TrainingData,
-    capacity: int,
-    stack: RowStack,
-    routing: Routing,
-    rules: Rules,
-    beyond_c45: BeyondC45,
+    data: TrainingData, capacity: int, stack: RowStack, routing: Routing, rules: Rules
 ) -> Finisher:
     """It takes turns with growth on the same row stack, but needs no sorted lists."""
     next_added, reached = np.empty((2, len(data.table.y)), np.int32)
@@ -184,12 +180,12 @@ def new_finisher(
         ranges=np.empty(capacity, Range.dtype),
         group_of=np.empty(capacity, np.int64),
         is_paid=np.zeros(len(data.columns.features), bool),
-        raiser=Raiser(notes, stack, routing, next_added, reached, counts, rules, beyond_c45),
+        raiser=Raiser(notes, stack, routing, next_added, reached, counts, rules),
         knapsack=Knapsack(np.empty(capacity, Tables.dtype), np.empty(capacity)),
         features=data.columns.features,
         costs=data.costs,
         rules=rules,
-        beyond_c45=beyond_c45,
+        build=routing.build,
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._compat.jit import helper, inlined
 from ..arithmetic import EPSILON, first_heaviest, sort_keys
+from ..builds import AMOUNTS, only_in
 from ..data.amounts import NO_EVENTS, mean_of
 from ..plan import POISSON_LOSS
 from ..scoring.batch import cleared
@@ -139,8 +140,13 @@ def is_sound(left: np.ndarray, whole: np.ndarray, direction: int, nursery: Nurse
         return False
     if min(left[last], whole[last] - left[last]) < nursery.progress.min_rows:
         return False
-    if nursery.rules.grown_for == POISSON_LOSS:
-        lesser = min(mean_of(left[1], on_left), mean_of(whole[1] - left[1], on_right))
-        if lesser <= 100 * NO_EVENTS:
-            return False
+    if _lacks_events(left[1], on_left, nursery) or _lacks_events(
+        whole[1] - left[1], on_right, nursery
+    ):
+        return False
     return not direction or direction * ((whole[1] - left[1]) / on_right - left[1] / on_left) >= 0
+
+
+@only_in(AMOUNTS, otherwise=False)
+def _lacks_events(high: float, weight: float, nursery: Nursery) -> bool:
+    return nursery.rules.grown_for == POISSON_LOSS and mean_of(high, weight) <= 100 * NO_EVENTS

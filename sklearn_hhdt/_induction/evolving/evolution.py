@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._evolution import pareto
 from .. import plan
+from ..builds import choose_builds
 from ..column_choice import most_promising
 from ..data.columns import TrainingData
 from ..data.table import Table
@@ -69,7 +70,7 @@ class Evolution:
             allowed = np.isin(np.arange(len(merits)), self._features)
             self._breeder = SumBreeder(data, allowed, growth.max_terms)
         self._grid = self._new_grid(data, rules["min_rows"] > 0)
-        self._archive, self._nursery = self._new_room(rules, len(self._rows) / len(weighty))
+        self._archive, self._nursery = self._new_room(data, rules, len(self._rows) / len(weighty))
         terms = greedy.model.terms[["feature", "coefficient", "floor", "share"]]
         sums = nodes[nodes["kind"] == SUM][["first_item", "n_items"]].tolist()
         self._add_sums([tuple(terms[first : first + n].tolist()) for first, n in sums])
@@ -122,7 +123,9 @@ class Evolution:
             data.costs,
         )
 
-    def _new_room(self, rules: plan.Rules, sampled: float) -> tuple[Archive, Nursery]:
+    def _new_room(
+        self, data: TrainingData, rules: plan.Rules, sampled: float
+    ) -> tuple[Archive, Nursery]:
         (n_rows, n_stats), n_slots = self._stats.shape, MAX_LEAVES * TREES_PER_SIZE
         genes, columns = np.zeros((n_slots, MAX_NODES), state.Gene.dtype), self._grid.columns
         genes["column"] = NONE
@@ -153,6 +156,7 @@ class Evolution:
             rates=np.append(np.cumsum(RATES[:-1]), 1.0),
             progress=progress,
             rules=rules,
+            build=choose_builds(data)[0],
         )
 
     @property

@@ -28,8 +28,9 @@ def start_sprout(
     stats = nursery.stats[index, : nursery.stats.shape[1] - 1]
     sprout.start, sprout.stop, sprout.depth = start, stop, depth
     sprout.source, sprout.first_child, sprout.gain = NONE, NONE, np.nan
-    sprout.fitness = loss_of_stats(stats, rules.grown_for, grid.costs, rules.loss_scale)
-    sprout.fitness += loss_of_stats(stats, SQUARED_LOSS, grid.costs, progress.impurity_weight)
+    costs, build = grid.costs, nursery.build
+    sprout.fitness = loss_of_stats(stats, rules.grown_for, costs, rules.loss_scale, build)
+    sprout.fitness += loss_of_stats(stats, SQUARED_LOSS, costs, progress.impurity_weight, build)
     weight = most = 0.0
     for stat in stats:
         weight, most = weight + stat, max(most, stat)

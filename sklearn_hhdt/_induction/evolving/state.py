@@ -4,6 +4,7 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import inlined
+from ..builds import Build
 from ..plan import Rules
 from ..records import Record, f8, i4, i8
 
@@ -120,6 +121,7 @@ class Nursery(Bundle):
     rates: np.ndarray  # of the operators, added up
     progress: Progress
     rules: Rules
+    build: Build
 
 
 @inlined

@@ -6,7 +6,7 @@ Reads the class weights of an `Arena`; writes its model's probabilities, and Ran
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..growing.arena import Arena
 from ..growing.monotone import direction_of, part_range
 from ..model.decisions import level_ties
@@ -22,24 +22,26 @@ class Range(Record):
 
 
 @helper
-def write_answers(
-    beyond_c45: BeyondC45, order: np.ndarray, arena: Arena, smoothing: float, finisher: Finisher
-) -> None:
+def write_answers(order: np.ndarray, arena: Arena, smoothing: float, finisher: Finisher) -> None:
     """Class shares, then smoothed from the root down, then clipped to the constraints."""
     nodes, probabilities = arena.model.nodes, arena.model.probabilities
     for index in order:
         counts, weight = arena.stats[arena.summaries[index].line], nodes[index].weight
         for label in range(len(counts)):
             probabilities[index, label] = counts[label] / weight
-    if beyond_c45 is not None:
-        finisher.ranges[order[0]].lowest, finisher.ranges[order[0]].highest = 0.0, 1.0
-        for index in order:
-            if smoothing:
-                _shrink_children(index, arena, smoothing)
-            if finisher.rules.is_constrained:
-                _clip_children(index, arena, finisher.ranges, finisher.features)
+    _shrink_and_clip(order, arena, smoothing, finisher)
     for index in order:
         level_ties(probabilities[index])
+
+
+@only_in(CLASSES, AMOUNTS)
+def _shrink_and_clip(order: np.ndarray, arena: Arena, smoothing: float, finisher: Finisher) -> None:
+    finisher.ranges[order[0]].lowest, finisher.ranges[order[0]].highest = 0.0, 1.0
+    for index in order:
+        if smoothing:
+            _shrink_children(index, arena, smoothing)
+        if finisher.rules.is_constrained:
+            _clip_children(index, arena, finisher.ranges, finisher.features)
 
 
 @inlined

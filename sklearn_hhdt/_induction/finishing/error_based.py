@@ -14,7 +14,7 @@ from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
 from .. import status
 from ..arithmetic import EPSILON, first_heaviest
-from ..builds import BeyondC45
+from ..builds import C45, CLASSES, only_in
 from ..data.entries import prefetch_row
 from ..data.row_stack import RowStack
 from ..data.table import Table, add_row
@@ -48,7 +48,6 @@ class Raiser(Bundle):
     reached: np.ndarray  # those leaves
     counts: np.ndarray  # by class
     rules: Rules
-    beyond_c45: BeyondC45
 
 
 @helper
@@ -68,7 +67,7 @@ def estimate(weight: float, errors: float, finish: FinishRecord) -> float:
     return (1 - errors) * weight * (1 - math.pow(finish.confidence, 1 / weight)) + errors * limit
 
 
-@helper
+@only_in(C45, CLASSES, otherwise=status.UNKNOWN_CODE)
 def prune_error_based(
     root: int, table: Table, arena: Arena, finish: FinishRecord, raiser: Raiser
 ) -> int:
@@ -146,7 +145,6 @@ def _send_down(index: int, table: Table, arena: Arena, raiser: Raiser) -> int:
         arena.model,
         raiser.rules.missing_distribute,
         routing,
-        raiser.beyond_c45,
     )
     in_place = not outcome.has_gaps and outcome.n_rows == n_rows
     if not in_place and note.top + outcome.n_rows > len(stack.rows):

@@ -5,10 +5,10 @@ Reads the grown tree; writes a copy of it after it in the `Arena`, a `Finisher` 
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined, kernel
+from ..._compat.jit import inlined, kernel
 from .. import plan, status
 from ..arithmetic import EPSILON
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena, copy_tree, restore_fixed
 from ..model.nodes import list_breadth_first
@@ -18,7 +18,7 @@ from .answers import write_answers
 from .budget import keep_within_budget
 from .error_based import prune_error_based
 from .floor import enforce_floor
-from .losses import collapse, loss_of
+from .losses import collapse, loss_of, loss_unit
 from .pruners import prune_by_cutting
 from .results import Results, measure_size, test_tree
 from .space import Finisher
@@ -41,7 +41,7 @@ def finish_trees(
     The last finished tree is left in ``finisher.order``. Lines that are done are passed over, so a
     second call carries on.
     """
-    is_current, order, beyond_c45 = False, finisher.order[:0], finisher.beyond_c45
+    is_current, order = False, finisher.order[:0]
     for index in range(len(finishes)):
         finish, line = finishes[index], results.lines[start + index]
         if finisher.rules.cancelled:
@@ -54,30 +54,20 @@ def finish_trees(
         if not (is_current and finish.repeats_tree):
             outcome = _prune(n_grown, table, holdout, finish, arena, finisher)
             if outcome == status.DONE and finisher.rules.min_rows > 1 - finish.raising:
-                _count_and_cut(beyond_c45, n_grown, table, arena, finisher)
+                _count_and_cut(n_grown, table, arena, finisher)
             if outcome == status.DONE and finish.max_leaves < plan.UNLIMITED:
-                outcome = _limit_leaves(beyond_c45, n_grown, finish, arena, finisher)
+                outcome = _limit_leaves(n_grown, finish, arena, finisher)
             if outcome != status.DONE:
                 return outcome
             order = finisher.order[: list_breadth_first(arena.model.nodes, n_grown, finisher.order)]
             is_current = True
-        write_answers(beyond_c45, order, arena, finish.smoothing, finisher)
-        test_tree(
-            beyond_c45,
-            order,
-            test,
-            arena,
-            finish.missing_predict,
-            finisher.costs,
-            finisher.group_of,
-            results,
-            start + index,
-        )
+        write_answers(order, arena, finish.smoothing, finisher)
+        test_tree(order, test, arena, finish.missing_predict, finisher, results, start + index)
         measure_size(arena.model, order, finisher.features, finisher.is_paid, line)
         line.loss, is_needed = 0.0, finisher.rules.evolves or finisher.rules.loss_scale > 0
         for node in order[: len(order) * is_needed]:
             if not arena.model.nodes[node].n_children:
-                line.loss += loss_of(beyond_c45, arena, as_index(node), finish.loss, finisher)
+                line.loss += loss_of(arena, as_index(node), finish.loss, finisher)
         line.cost, arena.usage.n_finished = arena.usage.cost, len(order)
     return status.DONE
 
@@ -86,53 +76,40 @@ def finish_trees(
 def _prune(
     root: int, table: Table, holdout: Table, finish: FinishRecord, arena: Arena, finisher: Finisher
 ) -> int:
-    usage, ledger, beyond_c45 = arena.usage, finisher.ledger, finisher.beyond_c45
+    usage, ledger = arena.usage, finisher.ledger
     usage.n_nodes, arena.pending.height.n = root, 0
     if 2 * root > len(arena.summaries):
         return status.NEEDS_NODES
     usage.cost = copy_tree(arena, finish, table.X.shape[1])
     for index in range(root, usage.n_nodes):
-        ledger[index].as_leaf = loss_of(beyond_c45, arena, index, finish.loss, finisher)
-    collapse(arena, root, ledger, _loss_unit(finish, finisher))
+        ledger[index].as_leaf = loss_of(arena, index, finish.loss, finisher)
+    collapse(arena, root, ledger, loss_unit(finish.loss, finisher.rules))
     restore_fixed(arena, root)
     usage.cost += (usage.n_nodes - root) * (1 if finish.pruner == plan.NO_PRUNING else 2)
     if finish.pruner == plan.NO_PRUNING:
         return status.DONE
     if finish.pruner == plan.ERROR_BASED:
         return prune_error_based(root, table, arena, finish, finisher.raiser)
-    outcome = prune_by_cutting(beyond_c45, root, holdout, finish, arena, finisher)
+    outcome = prune_by_cutting(root, holdout, finish, arena, finisher)
     restore_fixed(arena, root)
     return outcome
 
 
-@helper
-def _count_and_cut(
-    beyond_c45: BeyondC45, root: int, table: Table, arena: Arena, finisher: Finisher
-) -> None:
-    if beyond_c45 is None:
-        return
+@only_in(CLASSES, AMOUNTS)
+def _count_and_cut(root: int, table: Table, arena: Arena, finisher: Finisher) -> None:
     order = finisher.order[: list_breadth_first(arena.model.nodes, root, finisher.order)]
     enforce_floor(order, table, arena.model, finisher.rules, finisher.group_of)
     restore_fixed(arena, root)
 
 
-@inlined
-def _loss_unit(finish: FinishRecord, finisher: Finisher) -> float:
-    return 1.0 if finish.loss == plan.LOG_LOSS else finisher.rules.loss_unit
-
-
-@helper
-def _limit_leaves(
-    beyond_c45: BeyondC45, root: int, finish: FinishRecord, arena: Arena, finisher: Finisher
-) -> int:
-    if beyond_c45 is None:
-        return status.UNKNOWN_CODE
+@only_in(CLASSES, AMOUNTS, otherwise=status.UNKNOWN_CODE)
+def _limit_leaves(root: int, finish: FinishRecord, arena: Arena, finisher: Finisher) -> int:
     nodes, ledger = arena.model.nodes, finisher.ledger
     order = finisher.order[: list_breadth_first(nodes, root, finisher.order)]
     for index in order:  # anew, as raising changes what the nodes hold
-        ledger[index].as_leaf = loss_of(beyond_c45, arena, as_index(index), finish.loss, finisher)
+        ledger[index].as_leaf = loss_of(arena, as_index(index), finish.loss, finisher)
         if arena.summaries[index].n_fixed:
             ledger[index].as_leaf = np.inf
-    tolerance = EPSILON * _loss_unit(finish, finisher)
+    tolerance = EPSILON * loss_unit(finish.loss, finisher.rules)
     fits = keep_within_budget(nodes, order, ledger, finish, tolerance, finisher.knapsack)
     return status.DONE if fits else status.NEEDS_BUDGET_ROOM

@@ -8,13 +8,13 @@ Reads an `Arena`; writes the ledger, and makes leaves.
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined, kernel
+from ..._compat.jit import also_in_python, helper, inlined, kernel
 from ..arithmetic import EPSILON, LN2, first_heaviest, xlog2x
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, Build, only_in
 from ..data.amounts import poisson_loss
 from ..growing.arena import Arena
 from ..model.decisions import decide, expected_cost
-from ..plan import ERROR_LOSS, LOG_LOSS, POISSON_LOSS, SQUARED_LOSS
+from ..plan import ERROR_LOSS, LOG_LOSS, POISSON_LOSS, SQUARED_LOSS, Rules
 from ..records import Record, f8
 from .space import Finisher
 
@@ -29,7 +29,9 @@ _COLLAPSE_SLACK = 1e-3
 
 
 @helper
-def loss_of_stats(stats: np.ndarray, loss: int, costs: np.ndarray, scale: float) -> float:
+def loss_of_stats(
+    stats: np.ndarray, loss: int, costs: np.ndarray, scale: float, build: Build
+) -> float:
     """A loss of amounts lacks a sum over the rows, which is the same for every tree."""
     weight = most = squares = 0.0
     for stat in stats:
@@ -37,7 +39,7 @@ def loss_of_stats(stats: np.ndarray, loss: int, costs: np.ndarray, scale: float)
     if loss == SQUARED_LOSS:  # of two anchors; of classes, it is half their Gini impurity
         return scale * (weight - squares / weight) / 2
     if loss == POISSON_LOSS:
-        return scale * poisson_loss(stats[1], weight)
+        return scale * _poisson_loss(stats[1], weight, build)
     if loss == LOG_LOSS:
         bits = xlog2x(weight)
         for stat in stats:
@@ -46,26 +48,37 @@ def loss_of_stats(stats: np.ndarray, loss: int, costs: np.ndarray, scale: float)
     return expected_cost(stats, costs, decide(stats, costs)) if len(costs) else weight - most
 
 
+@only_in(AMOUNTS, otherwise=0.0)
+def _poisson_loss(high: float, weight: float, build: Build) -> float:
+    return poisson_loss(high, weight)
+
+
+@also_in_python
+def loss_unit(loss: int, rules: Rules) -> float:
+    """The loss to which tolerances are scaled."""
+    return 1.0 if loss == LOG_LOSS else rules.loss_unit
+
+
 @kernel
-def total_loss(stats: np.ndarray, loss: int, costs: np.ndarray) -> float:
+def total_loss(stats: np.ndarray, loss: int, costs: np.ndarray, build: Build) -> float:
     """Of the leaves whose statistics are its lines."""
     total = 0.0
     for line in range(len(stats)):
         if stats[line, first_heaviest(stats[line])] > EPSILON:
-            total += loss_of_stats(stats[line], loss, costs, 1.0)
+            total += loss_of_stats(stats[line], loss, costs, 1.0, build)
     return total
 
 
 @helper
-def loss_of(
-    beyond_c45: BeyondC45, arena: Arena, index: int, loss: int, finisher: Finisher
-) -> float:
-    summary = arena.summaries[index]
-    if beyond_c45 is not None:  # noqa: SIM102 (Numba prunes only a bare test of None)
-        if loss != ERROR_LOSS or len(finisher.costs):
-            stats = arena.stats[summary.line]
-            return loss_of_stats(stats, loss, finisher.costs, finisher.rules.loss_scale)
-    return summary.errors
+def loss_of(arena: Arena, index: int, loss: int, finisher: Finisher) -> float:
+    if finisher.rules.leaf_terms or (loss == ERROR_LOSS and not len(finisher.costs)):
+        return arena.summaries[index].errors
+    return _weigh(arena.stats[arena.summaries[index].line], loss, finisher)
+
+
+@only_in(CLASSES, AMOUNTS, otherwise=0.0)
+def _weigh(stats: np.ndarray, loss: int, finisher: Finisher) -> float:
+    return loss_of_stats(stats, loss, finisher.costs, finisher.rules.loss_scale, finisher.build)
 
 
 @inlined
@@ -80,11 +93,11 @@ def total_up(index: int, nodes: np.ndarray, ledger: np.ndarray) -> None:
 
 
 @helper
-def collapse(arena: Arena, root: int, ledger: np.ndarray, loss_unit: float) -> None:
+def collapse(arena: Arena, root: int, ledger: np.ndarray, unit: float) -> None:
     """Make a leaf of every subtree that lessens no loss, given each node's ``as_leaf``."""
     nodes = arena.model.nodes
     for index in range(arena.usage.n_nodes - 1, root - 1, -1):
         total_up(index, nodes, ledger)
     for index in range(root, arena.usage.n_nodes):
-        if ledger[index].as_tree >= ledger[index].as_leaf - _COLLAPSE_SLACK * loss_unit:
+        if ledger[index].as_tree >= ledger[index].as_leaf - _COLLAPSE_SLACK * unit:
             nodes[index].n_children = 0

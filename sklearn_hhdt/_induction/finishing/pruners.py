@@ -10,7 +10,7 @@ import numpy as np
 from ..._compat.jit import helper
 from .. import plan, status
 from ..arithmetic import EPSILON
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena
 from ..plan import FinishRecord
@@ -19,9 +19,8 @@ from .losses import total_up
 from .space import Finisher
 
 
-@helper
+@only_in(CLASSES, AMOUNTS, otherwise=status.UNKNOWN_CODE)
 def prune_by_cutting(
-    beyond_c45: BeyondC45,
     root: int,
     holdout: Table,
     finish: FinishRecord,
@@ -29,8 +28,6 @@ def prune_by_cutting(
     finisher: Finisher,
 ) -> int:
     """The ledger comes with each node's loss as a leaf."""
-    if beyond_c45 is None:
-        return status.UNKNOWN_CODE
     ledger = finisher.ledger
     if finish.pruner == plan.LEAF_PENALTY:
         if finish.max_leaves == plan.UNLIMITED:  # or the budget weighs the penalty in

@@ -9,13 +9,14 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena
 from ..model.decisions import decide
 from ..model.nodes import SUM, Model
 from ..model.predict import blend, descend
 from ..records import Record, as_index, f8, i8
+from .space import Finisher
 
 
 class Line(Record):
@@ -70,22 +71,18 @@ def measure_size(
                 is_paid[feature] = is_counting
 
 
-@helper
+@only_in(CLASSES, AMOUNTS)
 def test_tree(
-    beyond_c45: BeyondC45,
     order: np.ndarray,
     test: Table,
     arena: Arena,
     strategy: int,
-    costs: np.ndarray,
-    group_of: np.ndarray,
+    finisher: Finisher,
     results: Results,
     line: int,
 ) -> None:
     """The caller makes sure of room for a group for each row."""
-    if beyond_c45 is None:
-        return
-    model, usage = arena.model, results.usage
+    model, usage, costs, group_of = arena.model, results.usage, finisher.costs, finisher.group_of
     start = usage.n_groups
     for index in order:
         group_of[index] = -1

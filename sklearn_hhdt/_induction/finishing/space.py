@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..builds import BeyondC45
+from ..builds import Build
 from ..plan import Rules
 from .budget import Knapsack
 from .error_based import Raiser
@@ -21,4 +21,4 @@ class Finisher(Bundle):
     features: np.ndarray
     costs: np.ndarray
     rules: Rules
-    beyond_c45: BeyondC45
+    build: Build

@@ -17,7 +17,7 @@ from ..records import Record, as_bytes, f8, i4, i8
 
 
 class Summary(Record):
-    errors: f8  # the weight outside its heaviest class
+    errors: f8  # the weight outside its heaviest class; or, once it has a formula, that one's loss
     label: i4  # that class
     line: i4  # of its class weights, which copies of a node share
     n_rows: i4

@@ -9,7 +9,7 @@ from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, kernel
 from .. import status
 from ..arithmetic import EPSILON
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.columns import Columns
 from ..data.row_stack import RowStack
 from ..data.table import Table
@@ -110,7 +110,7 @@ def grow(
         state.node, state.lowest, state.highest = index, bud.lowest, bud.highest
         state.only = grower.given.model.nodes[bud.given].feature if role == BEST_CUT else NO_FEATURE
         if role > BEST_CUT:
-            _take_given(queue.beyond_c45, node, bud.given, table, columns, rows, grower)
+            _take_given(node, bud.given, table, columns, rows, grower)
         else:
             counts, summary.was_searched = arena.stats[index], True
             split = find_best_split(table, columns, rows, counts, root_weight, splitter, machine)
@@ -135,9 +135,8 @@ def _is_leaf(arena: Arena, index: int, role: int, rules: Rules, stops: FinishRec
     return too_light or arena.summaries[index].errors < EPSILON or is_stopped(arena, index, stops)
 
 
-@helper
+@only_in(CLASSES, AMOUNTS)
 def _take_given(
-    beyond_c45: BeyondC45,
     node: Node,
     place: int,
     table: Table,
@@ -145,8 +144,6 @@ def _take_given(
     rows: NodeRows,
     grower: Grower,
 ) -> None:
-    if beyond_c45 is None:
-        return
     model, queue = grower.given.model, grower.splitter.queue
     copy_test(model.nodes[place], node)
     queue.state.visit, queue.state.min_rows = queue.state.visit + 1, queue.rules.min_rows
@@ -169,13 +166,11 @@ def _apply(
         arena.summaries[index].n_rows,
     )
     rules = queue.rules
-    if not _store_items(queue.beyond_c45, node, role > BEST_CUT, arena, grower):
+    if not _store_items(node, role > BEST_CUT, arena, grower):
         return status.NEEDS_ITEMS
     rows, weights = stack.rows[start : start + n_rows], stack.weights[start : start + n_rows]
     mark_fed_branches(node, table, rows, grower.index.home, queue.state, routing)
-    route_rows(
-        node, table, rows, weights, arena.model, rules.missing_distribute, routing, queue.beyond_c45
-    )
+    route_rows(node, table, rows, weights, arena.model, rules.missing_distribute, routing)
     if routing.outcome.n_used < (1 if role == FIXED else 2):
         return status.DONE
     outcome = _branch_out(index, table, arena, rules, grower)
@@ -186,7 +181,7 @@ def _apply(
         arena.usage.n_terms += node.n_items
     else:
         arena.usage.n_listed += node.n_items
-    _settle_gaps_and_bounds(queue.beyond_c45, index, table, arena, rules, grower)
+    _settle_gaps_and_bounds(index, table, arena, rules, grower)
     will_split = False
     for child in range(node.first_child, node.first_child + node.n_children):
         below = role_of(grower.given, grower.buds[child].given)
@@ -196,13 +191,9 @@ def _apply(
     return status.DONE
 
 
-@helper
-def _store_items(
-    beyond_c45: BeyondC45, node: Node, is_given: bool, arena: Arena, grower: Grower
-) -> bool:
+@only_in(CLASSES, AMOUNTS, otherwise=True)
+def _store_items(node: Node, is_given: bool, arena: Arena, grower: Grower) -> bool:
     """Copy a test's listed values or terms to the model, if there is room."""
-    if beyond_c45 is None:
-        return True
     model, usage, source = arena.model, arena.usage, node.first_item
     terms = grower.given.model.terms if is_given else grower.splitter.sums.terms
     listed = grower.given.model.listed if is_given else grower.splitter.listed
@@ -253,13 +244,11 @@ def _branch_out(index: int, table: Table, arena: Arena, rules: Rules, grower: Gr
     return status.DONE
 
 
-@helper
+@only_in(CLASSES, AMOUNTS)
 def _settle_gaps_and_bounds(
-    beyond_c45: BeyondC45, index: int, table: Table, arena: Arena, rules: Rules, grower: Grower
+    index: int, table: Table, arena: Arena, rules: Rules, grower: Grower
 ) -> None:
     """What can be decided only once the children are known."""
-    if beyond_c45 is None:
-        return
     nodes = arena.model.nodes
     node, first = nodes[index], nodes[index].first_child
     if rules.missing_distribute == SEND_LEARNED and node.missing_branch == NO_BRANCH:

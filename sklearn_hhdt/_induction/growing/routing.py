@@ -9,7 +9,7 @@ from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
 from .. import plan
 from ..arithmetic import EPSILON, sort_keys
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, Build, only_in
 from ..data.entries import prefetch_row
 from ..data.fills import find_fills
 from ..data.table import Table
@@ -49,6 +49,7 @@ class Routing(Bundle):
     spare_rows: np.ndarray
     spare_weights: np.ndarray
     outcome: RoutingOutcome
+    build: Build
 
 
 @helper
@@ -60,18 +61,16 @@ def route_rows(
     model: Model,
     strategy: int,
     routing: Routing,
-    beyond_c45: BeyondC45,
 ) -> None:
     """Decide where each row goes, and so which branches are used and how many rows they get."""
     outcome, branches = routing.outcome, routing.branches
     for branch in routing.used[: outcome.n_used]:
         branches[branch].known, branches[branch].n_rows = 0.0, 0
     column = table.X[:, node.feature]
-    if beyond_c45 is not None:  # noqa: SIM102 (Numba prunes only a bare test of None)
-        if node.kind == SUM:
-            column = routing.sum_values[:, 0]
-            for row in rows:
-                column[row] = sum_of_terms(model.terms, node.first_item, node.n_items, table.X[row])
+    if node.kind == SUM:
+        column = routing.sum_values[:, 0]
+        for row in rows:
+            column[row] = sum_of_terms(model.terms, node.first_item, node.n_items, table.X[row])
     if node.kind <= SUM:
         n_missing = _route_numbers(node, column, rows, weights, routing)
     else:
@@ -83,9 +82,8 @@ def route_rows(
     if n_missing and outcome.n_used:
         for label in range(len(routing.targets)):
             routing.targets[label] = NOWHERE if strategy == plan.SEND_NOWHERE else EVERYWHERE
-        if beyond_c45 is not None:  # noqa: SIM102
-            if strategy > plan.SEND_NOWHERE and strategy != plan.SEND_COPIES:
-                _choose_targets(node, column, table.y, rows, weights, model, strategy, routing)
+        if strategy > plan.SEND_NOWHERE and strategy != plan.SEND_COPIES:
+            _choose_targets(node, column, table.y, rows, weights, model, strategy, routing)
         for position in range(len(rows)):
             if routing.destinations[position] == _UNDECIDED:
                 target = routing.destinations[position] = routing.targets[table.y[rows[position]]]
@@ -177,7 +175,7 @@ def _drop_weightless(routing: Routing, n_rows: int) -> float:
     return known
 
 
-@helper
+@only_in(CLASSES, AMOUNTS)
 def _choose_targets(
     node: Node,
     column: np.ndarray,

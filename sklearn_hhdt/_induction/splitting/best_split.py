@@ -8,7 +8,6 @@ import numpy as np
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, view
 from ..arithmetic import EPSILON
-from ..builds import BeyondC45
 from ..data.columns import Columns
 from ..data.entries import rank_of
 from ..data.table import Table
@@ -39,7 +38,7 @@ from .gain_scan import ScanSpace
 from .nominal import nominal_split, scan_nominal, tally_feature
 from .numeric import scan_numeric, use_totals
 from .sorted_rows import SpareLists, node_entries, scannable, value_of
-from .split import NO_FEATURE, NodeRows, Split, known_against_missing, no_split
+from .split import NO_FEATURE, NO_SPLIT, NodeRows, Split, known_against_missing
 from .sums import Sums
 from .tally import MAX_DENSE_CELLS, Tally
 from .thresholds import decimal_midpoint, largest_value_within, midpoint, round_midpoint
@@ -85,7 +84,7 @@ def find_best_split(
         index = step if step >= 0 else step + len(candidates)
         candidate, feature = candidates[index], columns.features[max(step, 0)]
         if rules.cancelled:
-            return no_split()
+            return NO_SPLIT
         if bound <= state.to_beat and step >= 0 and feature.n_values < 0 and not feature.has_gaps:
             continue
         candidate.merit, candidate.to_beat, candidate.side_sum = 0.0, EPSILON, np.nan
@@ -105,9 +104,7 @@ def find_best_split(
         entries, column, is_crowded = _sorted_candidate(index, table, columns, node, splitter)
         if rank_of(entries[0]) != rank_of(entries[len(entries) - 1]):
             lists, space = splitter.lists, splitter.space
-            scanned = scannable(
-                entries, column, table.y, is_crowded, node, lists, rules, queue.beyond_c45
-            )
+            scanned = scannable(entries, column, table.y, is_crowded, node, lists, queue)
             missing = entries[len(scanned) :]
             scan_numeric(
                 index, scanned, missing, column, table, node, lists.fills, space, queue, machine
@@ -122,11 +119,11 @@ def find_best_split(
         choose_c45(candidates, n_features, rules, state, root_weight)
 
     if state.best == NO_FEATURE:
-        return no_split()
+        return NO_SPLIT
     if candidates[state.best].n_values < 0:
-        return _numeric_split(queue.beyond_c45, state.best, table, columns, node, splitter)
+        return _numeric_split(state.best, table, columns, node, splitter)
     codes, listed = columns.codes[columns.features[state.best].slot], splitter.listed
-    return nominal_split(queue.beyond_c45, state.best, codes, table, node, tally, queue, listed)
+    return nominal_split(state.best, codes, table, node, tally, queue, listed)
 
 
 @inlined
@@ -210,7 +207,6 @@ def _start_formula(
 
 @helper
 def _numeric_split(
-    beyond_c45: BeyondC45,
     index: int,
     table: Table,
     columns: Columns,
@@ -221,7 +217,7 @@ def _numeric_split(
     queue, lists, sums = splitter.queue, splitter.lists, splitter.sums
     rules, merit, choice = queue.rules, queue.state.merit, queue.candidates[index].choice
     entries, column, is_crowded = _sorted_candidate(index, table, columns, node, splitter)
-    scanned = scannable(entries, column, table.y, is_crowded, node, lists, rules, beyond_c45)
+    scanned = scannable(entries, column, table.y, is_crowded, node, lists, queue)
     missing_branch, position = NO_BRANCH, choice & WITHOUT_FLAGS
     if rules.missing_distribute == SEND_LEARNED and len(scanned) < len(entries):
         missing_branch = 0 if choice & GAPS_FIRST else 1
@@ -230,11 +226,10 @@ def _numeric_split(
         return known_against_missing(merit, index)
     below = value_of(scanned[position], column, table.y, lists.fills)
     above = below if is_apart else value_of(scanned[position + 1], column, table.y, lists.fills)
-    if beyond_c45 is not None:  # noqa: SIM102
-        if place >= 0:
-            threshold = np.inf if is_apart else round_midpoint(below, above)
-            first, n_terms = sums.bounds[place], sums.bounds[place + 1] - sums.bounds[place]
-            return Split(merit, SUM, 0, threshold, 0.0, 2, first, n_terms, 0, missing_branch)
+    if place >= 0:
+        threshold = np.inf if is_apart else round_midpoint(below, above)
+        first, n_terms = sums.bounds[place], sums.bounds[place + 1] - sums.bounds[place]
+        return Split(merit, SUM, 0, threshold, 0.0, 2, first, n_terms, 0, missing_branch)
     threshold, slack = decimal_midpoint(below, above), 0.0
     if rules.thresholds == ROUNDED and columns.features[index].is_number:
         threshold = round_midpoint(below, above)

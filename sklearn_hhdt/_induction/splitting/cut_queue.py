@@ -4,8 +4,8 @@ A *candidate* is a feature or a sum. A *cut* is one way to split it: a table of 
 a *choice*, which is a code that only the module that queued it can decode. Cuts are scored a batch
 at a time, and compared in the order of the queue, so the first of equals wins.
 
-Reads the rules; writes a `CutQueue`. ``machine`` is None in the build for C4.5 alone, and Numba
-then leaves the other criteria uncompiled.
+Reads the rules; writes a `CutQueue`. ``machine`` is None in a build that has no other criteria
+than C4.5's, which Numba then leaves uncompiled.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, vectorised
 from ..arithmetic import EPSILON, TIE, snap, xlog2x
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, Build, only_in
 from ..plan import SCORE_SCALED, SQUARED_LOSS, Rules
 from ..records import Record, f8, i4, i8
 from ..scoring.batch import (
@@ -100,7 +100,7 @@ class CutQueue(Bundle):
     candidates: np.ndarray  # the features, then the sums
     state: SearchState
     rules: Rules
-    beyond_c45: BeyondC45
+    build: Build
 
 
 @helper
@@ -165,11 +165,19 @@ def _score(queue: CutQueue, machine: Machine | None) -> None:
     merits = queue.merits[: state.n_cuts]
     if queue.rules.is_c45:
         information_gain(batch, merits)
-        _veto(queue.beyond_c45, merits, queue)
+        _veto(merits, queue)
         _keep_best_of_each(merits, batch, queue.cuts, queue.candidates, state.scale)
+    elif queue.rules.grown_for >= SQUARED_LOSS:
+        _score_amounts(merits, queue)
     else:
         _score_otherwise(machine, queue, merits, by_pattern)
     state.n_cuts = batch.shape.n_tables = 0
+
+
+@only_in(AMOUNTS)
+def _score_amounts(merits: np.ndarray, queue: CutQueue) -> None:
+    amount_merits(queue.rules.grown_for, queue.batch, merits)
+    _keep_best(merits, 0.0, queue)
 
 
 @inlined
@@ -180,10 +188,6 @@ def _score_otherwise(
         queue.rules.met_unknown_code = True
         return
     batch, state = queue.batch, queue.state
-    if queue.rules.grown_for >= SQUARED_LOSS:
-        amount_merits(queue.rules.grown_for, batch, merits)
-        _keep_best(merits, 0.0, queue)
-        return
     if machine.is_idle:
         queue.rules.met_unknown_code |= not named_merits(queue.rules.criterion, batch, merits)
         _keep_best(merits, TIE, queue)
@@ -221,11 +225,9 @@ def forget_patterns(seen: np.ndarray, state: SearchState) -> None:
         seen[pattern] = 0
 
 
-@helper
-def _veto(beyond_c45: BeyondC45, merits: np.ndarray, queue: CutQueue) -> None:
+@only_in(CLASSES, AMOUNTS)
+def _veto(merits: np.ndarray, queue: CutQueue) -> None:
     """Give NaN to the cuts that break a monotone constraint. Each has its own table then."""
-    if beyond_c45 is None:
-        return
     batch, state = queue.batch, queue.state
     for t in range(len(merits) if queue.rules.is_constrained else 0):
         direction = queue.candidates[queue.cuts[t] >> 32].direction
@@ -241,7 +243,7 @@ def _veto(beyond_c45: BeyondC45, merits: np.ndarray, queue: CutQueue) -> None:
 
 @helper
 def _keep_best(merits: np.ndarray, tolerance: float, queue: CutQueue) -> None:
-    _veto(queue.beyond_c45, merits, queue)
+    _veto(merits, queue)
     state, cuts = queue.state, queue.cuts
     to_beat, scale = state.to_beat, state.scale
     for t in range(len(merits)):

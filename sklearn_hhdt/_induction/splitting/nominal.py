@@ -8,9 +8,9 @@ Reads the node's rows; writes a `Tally`, queues cuts, and lists the winning valu
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper
 from ..arithmetic import EPSILON
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..model.nodes import GROUPED, MULTIWAY, NO_BRANCH
 from ..plan import BY_GROUPS, BY_VALUE, ONE_VS_REST, SEND_LEARNED
@@ -28,7 +28,7 @@ from .cut_queue import (
     start_batch,
 )
 from .groupings import enqueue_groupings, grouped_split
-from .split import NodeRows, Split, known_against_missing
+from .split import NO_SPLIT, NodeRows, Split, known_against_missing
 from .tally import (
     Tally,
     add_scaled,
@@ -49,10 +49,10 @@ def tally_feature(
     feature: int, codes: np.ndarray, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
 ) -> int:
     """Fill the tally, and return its number of values."""
-    n_declared, n_present = queue.candidates[feature].n_values, queue.batch.shape.n_present
-    n_values = count_values(queue.beyond_c45, codes, n_declared, table, node, n_present, tally)
+    n_declared = queue.candidates[feature].n_values
+    n_values = count_values(codes, n_declared, table, node, tally, queue)
     count_real_rows(codes, n_declared, n_values, node, queue.state, tally)
-    return count_gaps_in(queue.beyond_c45, queue.rules, n_declared, n_values, n_present, tally)
+    return n_values + count_gaps_in(n_declared, n_values, tally, queue)
 
 
 @helper
@@ -75,13 +75,12 @@ def scan_nominal(
     if rules.binary_splits == BY_VALUE and not has_gap_value:
         _enqueue_multiway(feature, n_values, -1, tally, queue)
     else:
-        _enqueue_others(queue.beyond_c45, feature, n_values, has_gap_value, tally, queue, machine)
+        _enqueue_others(feature, n_values, has_gap_value, tally, queue, machine)
     score_waiting(queue, machine)
 
 
-@inlined
+@only_in(CLASSES, AMOUNTS)
 def _enqueue_others(
-    beyond_c45: BeyondC45,
     feature: int,
     n_values: int,
     has_gap_value: bool,
@@ -89,8 +88,6 @@ def _enqueue_others(
     queue: CutQueue,
     machine: Machine | None,
 ) -> None:
-    if beyond_c45 is None:
-        return
     if queue.rules.binary_splits == ONE_VS_REST:
         _enqueue_singles(feature, n_values, has_gap_value, tally, queue, machine)
     elif queue.rules.binary_splits == BY_GROUPS:
@@ -179,7 +176,6 @@ def _enqueue_singles(
 
 @helper
 def nominal_split(
-    beyond_c45: BeyondC45,
     feature: int,
     codes: np.ndarray,
     table: Table,
@@ -189,19 +185,29 @@ def nominal_split(
     listed: np.ndarray,
 ) -> Split:
     """Decode the feature's best cut, and write its values to ``listed``."""
-    candidate, rules, merit = queue.candidates[feature], queue.rules, queue.state.merit
-    value, leads_gaps = candidate.choice & WITHOUT_FLAGS, candidate.choice & GAPS_FIRST > 0
-    if beyond_c45 is not None:
-        if candidate.choice & GAPS_APART:
-            return known_against_missing(merit, feature)
-        if rules.binary_splits != BY_VALUE:
-            n_values = tally_feature(feature, codes, table, node, tally, queue)
-            if rules.binary_splits == BY_GROUPS:
-                return grouped_split(feature, n_values, tally, queue, listed)
-            listed[0], missing_branch = value, 0 if leads_gaps else 1
-            has_gap_value = tally.values[n_values - 1] >> 32 == candidate.n_values
-            if rules.missing_distribute == SEND_LEARNED and not has_gap_value:
-                missing_branch = NO_BRANCH
-            return Split(merit, GROUPED, feature, np.nan, 0.0, 2, 0, 1, 0, missing_branch)
-    n_branches, missing_branch = as_index(candidate.n_values), value if leads_gaps else NO_BRANCH
+    candidate, merit = queue.candidates[feature], queue.state.merit
+    if candidate.choice & GAPS_APART:
+        return known_against_missing(merit, feature)
+    if queue.rules.binary_splits != BY_VALUE:
+        n_values = tally_feature(feature, codes, table, node, tally, queue)
+        return _binary_split(feature, n_values, tally, queue, listed)
+    n_branches, leads_gaps = as_index(candidate.n_values), candidate.choice & GAPS_FIRST
+    missing_branch = candidate.choice & WITHOUT_FLAGS if leads_gaps else NO_BRANCH
     return Split(merit, MULTIWAY, feature, np.nan, 0.0, n_branches, 0, 0, 0, missing_branch)
+
+
+@only_in(CLASSES, AMOUNTS, otherwise=NO_SPLIT)
+def _binary_split(
+    feature: int, n_values: int, tally: Tally, queue: CutQueue, listed: np.ndarray
+) -> Split:
+    if queue.rules.binary_splits == BY_GROUPS:
+        return grouped_split(feature, n_values, tally, queue, listed)
+    candidate = queue.candidates[feature]
+    listed[0], for_gaps = (
+        candidate.choice & WITHOUT_FLAGS,
+        0 if candidate.choice & GAPS_FIRST else 1,
+    )
+    has_gap_value = tally.values[n_values - 1] >> 32 == candidate.n_values
+    if queue.rules.missing_distribute == SEND_LEARNED and not has_gap_value:
+        for_gaps = NO_BRANCH
+    return Split(queue.state.merit, GROUPED, feature, np.nan, 0.0, 2, 0, 1, 0, for_gaps)

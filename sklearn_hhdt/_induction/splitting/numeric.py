@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._compat.jit import helper, inlined
 from ..arithmetic import EPSILON
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.entries import rank_of, row_of
 from ..data.table import Table
 from ..plan import SEND_LEARNED
@@ -64,11 +64,9 @@ def scan_numeric(
                     entries, table, node, space.values, space.left, queue.batch
                 )
     if learns_gaps:
-        _scan_both_ways(
-            queue.beyond_c45, candidate, entries, missing, table, node, space, queue, machine
-        )
+        _scan_both_ways(candidate, entries, missing, table, node, space, queue, machine)
     elif state.has_node_totals and state.n_patterns:
-        _scan_patterns(queue.beyond_c45, candidate, entries, table.y, space.values, queue, machine)
+        _scan_patterns(candidate, entries, table.y, space.values, queue, machine)
     else:
         none = missing[:0]
         _scan_weights(candidate << 32, entries, none, none, table, node, space, queue, machine)
@@ -88,9 +86,8 @@ def use_totals(missing: np.ndarray, table: Table, node: NodeRows, queue: CutQueu
     batch.shape.is_tabulated = state.has_node_totals and state.is_tabulated
 
 
-@helper
+@only_in(CLASSES)
 def _scan_patterns(
-    beyond_c45: BeyondC45,
     candidate: int,
     entries: np.ndarray,
     y: np.ndarray,
@@ -99,8 +96,6 @@ def _scan_patterns(
     machine: Machine | None,
 ) -> None:
     """Queue each table once. A repeat can only win by its values, and then shares the slot."""
-    if beyond_c45 is None:
-        return
     state, shape = queue.state, queue.batch.shape
     strides, seen, waiting = queue.patterns.strides, queue.patterns.seen, queue.patterns.waiting
     keeps_repeats = False
@@ -136,9 +131,8 @@ def _scan_patterns(
         shape.n_tables, state.n_cuts, position = n_tables, n_cuts, stop
 
 
-@helper
+@only_in(CLASSES, AMOUNTS)
 def _scan_both_ways(
-    beyond_c45: BeyondC45,
     candidate: int,
     entries: np.ndarray,
     missing: np.ndarray,
@@ -149,8 +143,6 @@ def _scan_both_ways(
     machine: Machine | None,
 ) -> None:
     """The cuts with the gaps in the second branch, then alone there, then in the first."""
-    if beyond_c45 is None:
-        return
     use_totals(missing[:0], table, node, queue)
     queue.state.has_node_totals = False  # these tables are written out, not given as patterns
     code = candidate << 32

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, view
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.entries import MISSING_RANK, rank_of, row_of
 from ..data.fills import find_fills
 from ..plan import AS_J48, J48_GAP, SCORE_CLASS_FILLED, SCORE_FILLED, Rules
+from .cut_queue import CutQueue
 from .split import NodeRows
 
 
@@ -66,39 +67,34 @@ def scannable(
     is_crowded: bool,
     node: NodeRows,
     lists: SpareLists,
-    rules: Rules,
-    beyond_c45: BeyondC45,
+    queue: CutQueue,
 ) -> np.ndarray:
     """The entries to scan: missing ones dropped or filled in, ranks rising just at the cuts."""
-    n_known = count_known(entries)
-    fills_gaps = (
-        n_known < len(entries) and SCORE_FILLED <= rules.missing_split <= SCORE_CLASS_FILLED
-    )
+    n_known, rules = count_known(entries), queue.rules
+    fills_gaps = SCORE_FILLED <= rules.missing_split <= SCORE_CLASS_FILLED
+    fills_gaps &= n_known < len(entries)
     result = entries[:n_known]
     if fills_gaps:
         result = lists.rebuilt[: len(entries)]
-        _merge_filled(beyond_c45, entries, column, y, node, lists, rules)
+        _merge_filled(entries, column, y, node, lists, queue)
     if fills_gaps or (rules.thresholds == AS_J48 and is_crowded):
         source, result = result, lists.rebuilt[: len(result)]
         _rerank(source, column, y, lists.fills, J48_GAP * (rules.thresholds == AS_J48), result)
     return result
 
 
-@helper
+@only_in(CLASSES, AMOUNTS)
 def _merge_filled(
-    beyond_c45: BeyondC45,
     entries: np.ndarray,
     column: np.ndarray,
     y: np.ndarray,
     node: NodeRows,
     lists: SpareLists,
-    rules: Rules,
+    queue: CutQueue,
 ) -> None:
     """Rebuild the list with the missing entries where their fill values belong."""
-    if beyond_c45 is None:
-        return
     fills, out, n_known = lists.fills, lists.rebuilt[: len(entries)], count_known(entries)
-    by_class = rules.missing_split == SCORE_CLASS_FILLED
+    by_class = queue.rules.missing_split == SCORE_CLASS_FILLED
     find_fills(column, y, node.rows, node.weights, by_class, fills)
     n_read = n_written = 0
     fill = np.nan

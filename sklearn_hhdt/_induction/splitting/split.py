@@ -56,9 +56,7 @@ class Split(NamedTuple):
     missing_branch: int
 
 
-@inlined
-def no_split() -> Split:
-    return Split(-np.inf, NUMERIC, NO_FEATURE, np.nan, 0.0, 0, 0, 0, 0, 0)
+NO_SPLIT = Split(-np.inf, NUMERIC, NO_FEATURE, np.nan, 0.0, 0, 0, 0, 0, 0)
 
 
 @inlined

@@ -8,12 +8,12 @@ import numpy as np
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, view
 from ..arithmetic import EPSILON, snap, sort_keys
-from ..builds import BeyondC45
+from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.entries import row_of
 from ..data.table import Table
-from ..plan import ONE_VS_REST, SCORE_CLASS_FILLED, SCORE_FILLED, SEND_LEARNED, Rules
+from ..plan import ONE_VS_REST, SCORE_CLASS_FILLED, SCORE_FILLED, SEND_LEARNED
 from ..scoring.batch import cleared
-from .cut_queue import SearchState
+from .cut_queue import CutQueue, SearchState
 from .split import NodeRows, add_local
 
 MAX_DENSE_CELLS = 256
@@ -72,16 +72,11 @@ def add_scaled(target: np.ndarray, source: np.ndarray, factor: float) -> None:
 
 @helper
 def count_values(
-    beyond_c45: BeyondC45,
-    codes: np.ndarray,
-    n_values: int,
-    table: Table,
-    node: NodeRows,
-    n_present: int,
-    tally: Tally,
+    codes: np.ndarray, n_values: int, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
 ) -> int:
     """Fill the tally, and return the number of values. Missing ones go to its last line."""
-    n_lines = _count_densely(beyond_c45, codes, n_values, table, node, tally)
+    n_present = queue.batch.shape.n_present
+    n_lines = _count_densely(codes, n_values, table, node, tally, queue)
     if not n_lines:
         n_lines = _count_sparsely(codes, table, node, n_present, tally)
     missing = cleared(tally.counts[len(tally.counts) - 1], n_present)
@@ -120,26 +115,19 @@ def _count_sparsely(
     return n_lines
 
 
-@inlined
+@only_in(CLASSES, otherwise=0)
 def _count_densely(
-    beyond_c45: BeyondC45,
-    codes: np.ndarray,
-    n_values: int,
-    table: Table,
-    node: NodeRows,
-    tally: Tally,
+    codes: np.ndarray, n_values: int, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
 ) -> int:
     """Rows take turns among four copies of each cell, so that none waits for the last one's sum.
 
     Returns 0 where that would not pay.
     """
-    if beyond_c45 is None:
-        return 0
-    n_cells = (n_values + 1) * len(node.lookup.local)
+    n_cells = (n_values + 1) * queue.batch.shape.n_classes
     if len(table.soft) or n_cells > min(MAX_DENSE_CELLS, len(node.rows) // 4):
         return 0
     local, dense = node.lookup.local, tally.dense
-    cleared(dense, 4 * (n_values + 1) * len(local))
+    cleared(dense, 4 * n_cells)
     for position in range(len(node.rows)):
         row = node.rows[position]
         cell = np.int64(codes[row]) * len(local) + table.y[row]
@@ -154,33 +142,21 @@ def _count_densely(
     return n_values + 1
 
 
-@helper
-def count_gaps_in(
-    beyond_c45: BeyondC45,
-    rules: Rules,
-    n_declared: int,
-    n_values: int,
-    n_present: int,
-    tally: Tally,
-) -> int:
-    """Add the missing rows to the mode, or as a last value of their own, if the rules say so.
-
-    Returns the number of values.
-    """
-    if beyond_c45 is None:
-        return n_values
-    last = len(tally.counts) - 1
+@only_in(CLASSES, AMOUNTS, otherwise=False)
+def count_gaps_in(n_declared: int, n_values: int, tally: Tally, queue: CutQueue) -> bool:
+    """Add the missing rows to the mode, or as a further value, and then return True; or neither."""
+    rules, n_present, last = queue.rules, queue.batch.shape.n_present, len(tally.counts) - 1
     missing = tally.counts[last, :n_present]
     if rules.missing_distribute == SEND_LEARNED:
         tally.values[n_values], tally.weights[last] = (n_declared << 32) | last, 0.0
         for label in range(n_present):
             missing[label] = snap(missing[label])
             tally.weights[last] += missing[label]
-        return n_values + (tally.weights[last] > 0)
+        return tally.weights[last] > 0
     fills_gaps = SCORE_FILLED <= rules.missing_split <= SCORE_CLASS_FILLED
     if n_values and fills_gaps and rules.binary_splits != ONE_VS_REST:
         _fill_in(missing, rules.missing_split == SCORE_CLASS_FILLED, n_values, tally)
-    return n_values
+    return False
 
 
 @inlined

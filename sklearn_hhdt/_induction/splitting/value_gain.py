@@ -5,13 +5,14 @@ Reads a column of codes and the node's rows; writes ``cells``, and the candidate
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import inlined
 from ..arithmetic import EPSILON, snap, xlog2x
+from ..builds import C45, CLASSES, only_in
 from .cut_queue import Candidate, CutQueue
 from .split import NodeRows
 
 
-@helper
+@only_in(C45, CLASSES)
 def scan_value_gain(
     codes: np.ndarray,
     y: np.ndarray,

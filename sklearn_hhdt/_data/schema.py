@@ -189,10 +189,8 @@ def _check_labels(now: list[str] | None, then: list[str] | None) -> None:
     """Labels that are not names may change, as through an array, but they may not move."""
     if not now or not then or now == then:
         return
-    places, by_default = (
-        {label: place for place, label in enumerate(then)},
-        list(map(str, range(len(now)))),
-    )
+    places = {label: place for place, label in enumerate(then)}
+    by_default = list(map(str, range(len(now))))
     moved = [label for place, label in enumerate(now) if places.get(label, place) != place]
     if moved and (set(now) == set(then) or by_default not in (now, then)):
         raise ValueError(

@@ -54,9 +54,7 @@ def branches_below(tree: Tree, node: int) -> np.ndarray:
     start, stop = tree.first_child[node], tree.first_child[node] + tree.n_children[node]
     branches[node], branches[start:stop] = 0, np.arange(stop - start)
     while start < stop:
-        start, stop = (
-            tree.first_child[start],
-            tree.first_child[stop - 1] + tree.n_children[stop - 1],
-        )
+        start = tree.first_child[start]
+        stop = tree.first_child[stop - 1] + tree.n_children[stop - 1]
         branches[start:stop] = branches[tree.parent[start:stop]]
     return branches

@@ -159,10 +159,8 @@ class TreeEditor:
         """
         import pandas as pd
 
-        X, models = (
-            self._found.transform(X),
-            {"before": self._bench.original, "after": self._fitted},
-        )
+        X = self._found.transform(X)
+        models = {"before": self._bench.original, "after": self._fitted}
         measures = {
             "score": lambda model: model.score(X, y, sample_weight),
             "n_leaves": lambda model: model.get_n_leaves(),

@@ -44,10 +44,8 @@ class _Encoder:
         self._numeric = np.flatnonzero(n_values < 0)
         values = self._numbers(X)
         gaps = np.isnan(values)
-        self._with_gaps, n_known = (
-            self._numeric[gaps.any(axis=0)],
-            np.maximum((~gaps).sum(axis=0), 1),
-        )
+        self._with_gaps = self._numeric[gaps.any(axis=0)]
+        n_known = np.maximum((~gaps).sum(axis=0), 1)
         self._centres = np.nansum(values, axis=0) / n_known
         self._spreads = np.sqrt(np.nansum((values - self._centres) ** 2, axis=0) / n_known)
         self._spreads[self._spreads == 0] = 1

@@ -72,11 +72,9 @@ class Designer:
 
     def _survey(self, growth: Growth, tests: Test | int) -> tuple[np.ndarray, np.ndarray]:
         """Each column's merit in a shallow tree, and a mask of those that the budget buys."""
-        engine, costs, budget = (
-            self.engine,
-            self.data.columns.features["cost"],
-            growth.column_budget,
-        )
+        engine = self.engine
+        costs = self.data.columns.features["cost"]
+        budget = growth.column_budget
         engine.grow(growth, _SURVEY, costs <= budget, tests)
         merits = merits_of_columns(engine.arena, engine.n_grown, len(costs))
         if budget == np.inf:

@@ -104,8 +104,6 @@ class _Leaves:
 
     def poisson_interval(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         events = self.total(self._weights * rates)
-        low, high = (
-            np.nan_to_num(stats.gamma.ppf(_TAIL, events)),
-            stats.gamma.isf(_TAIL, events + 1),
-        )
+        low = np.nan_to_num(stats.gamma.ppf(_TAIL, events))
+        high = stats.gamma.isf(_TAIL, events + 1)
         return low / self._exposure, high / self._exposure

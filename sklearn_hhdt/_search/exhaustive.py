@@ -129,10 +129,8 @@ class Enumeration:
     def _derive(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         # Every outer choice comes up early, in case the time runs out.
         inner, outer = divmod(index, len(self._outer))
-        (preparation, growth, length, outer_key), step = (
-            self._outer[outer],
-            self._inner_steps[inner],
-        )
+        (preparation, growth, length, outer_key) = self._outer[outer]
+        step = self._inner_steps[inner]
         batches = [
             Batch(preparation, growth._replace(**dict(changes)), each) for changes, each, _ in step
         ]

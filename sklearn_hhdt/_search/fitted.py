@@ -91,10 +91,8 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
         check_is_fitted(self)
         if is_collection(X, y):
             return self._score_datasets(X)
-        model, dataset = (
-            self._model(),
-            read_dataset(None, X, y, sample_weight, None, True, self._has_amounts),
-        )
+        model = self._model()
+        dataset = read_dataset(None, X, y, sample_weight, None, True, self._has_amounts)
         scoring = self._scorings()[self._score_name()]
         weights = (
             dataset.weights if dataset.weights is not None and takes_weights(scoring) else None

@@ -33,10 +33,8 @@ def unless_unproven(run: Run, winner: int) -> int:
     few studies, folds take their place.
     """
     archive = run.archive
-    by_fold, by_study = (
-        archive.measures[:, :, SCORE],
-        archive.by_dataset(archive.measures)[:, :, SCORE],
-    )
+    by_fold = archive.measures[:, :, SCORE]
+    by_study = archive.by_dataset(archive.measures)[:, :, SCORE]
     scores = by_study if by_study.shape[1] >= _MIN_STUDIES else by_fold
     n = scores.shape[1]
     if n < 2 or not np.isfinite(scores[0]).all():

@@ -63,10 +63,8 @@ class QueryBuilder:
             leaves["applied"] = self._leaf(lower(tree.view, as_applied=True), 0)
         query = then([*self._aliases.values()] * bool(tree.blends or self._formulas), leaves)
         carried += list(leaves)[1:]
-        labels, columns = (
-            [self._classes[at] for at in (tree.labels if k else ())],
-            tree.answers.T.tolist(),
-        )
+        labels = [self._classes[at] for at in (tree.labels if k else ())]
+        columns = tree.answers.T.tolist()
         if not k:
             results = [as_double(self._amount(columns[0]))]
         elif tree.blends:

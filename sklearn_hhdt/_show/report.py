@@ -155,10 +155,8 @@ def _given_tests(skeleton: Any) -> str:
 
 def _policy(words: Wording) -> str:
     view = words.view
-    params, (classes, schema) = (
-        DEFAULTS | view.estimator._tree_params(),
-        view.estimator._known_data(),
-    )
+    params = DEFAULTS | view.estimator._tree_params()
+    (classes, schema) = view.estimator._known_data()
     limits = ("max_leaf_nodes", "max_depth", "min_samples_leaf", "column_budget")
     prices = costs_of_columns(params["column_costs"], schema)[view.tree._tested]
     phrases = ", ".join(phrases_of(params, limits))

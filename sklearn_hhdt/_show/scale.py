@@ -30,10 +30,8 @@ class ColourScale:
         return self._map.to_rgba(self._values[node])
 
     def draw_legend(self, ax: Any, top: float, font: dict[str, Any]) -> None:
-        view, bar = (
-            self._words.view,
-            ax.inset_axes((1.5, top + 2.2, LEGEND_WIDTH - 4, 0.9), transform=ax.transData),
-        )
+        view = self._words.view
+        bar = ax.inset_axes((1.5, top + 2.2, LEGEND_WIDTH - 4, 0.9), transform=ax.transData)
         bar.set_in_layout(False)
         ax.figure.colorbar(self._map, cax=bar, orientation="horizontal")
         if view.has_amounts:

@@ -62,11 +62,9 @@ def _in_rolling_century(found: dict[str, str]) -> datetime.datetime:
 
 
 def _assemble(found: dict[str, str]) -> datetime.datetime:
-    year, month, hour = (
-        int(found.get("y", 1970)),
-        found.get("M", "1").lower(),
-        int(found.get("H", 0)),
-    )
+    year = int(found.get("y", 1970))
+    month = found.get("M", "1").lower()
+    hour = int(found.get("H", 0))
     if not month.isdecimal():
         places = [at for at, name in enumerate(_MONTHS.split(), 1) if month in (name, name[:3])]
         if not places:

@@ -71,10 +71,8 @@ def load_expression(
         sheet = read_plain_table(path, lines, sep, annotation_columns, target)
     if not sheet.genes:
         raise file_error(path, None, "there are no genes below the class labels.")
-    labels, values = (
-        find_labels(path, sheet, target, encoding),
-        read_numbers(path, sheet.genes, decimal),
-    )
+    labels = find_labels(path, sheet, target, encoding)
+    values = read_numbers(path, sheet.genes, decimal)
     warn_of_summaries(path, sheet.genes, values)
     names = _made_unique([row.cells[0] for row in sheet.genes])
     data = pd.DataFrame(values.T, index=sheet.samples, columns=names)

@@ -83,10 +83,8 @@ def _is_text(row: Row) -> bool:
 
 def _annotation_columns(path: Path, rows: list[Row], checks_labels: bool) -> set[int]:
     """Columns of text, and those whose title says that they describe the genes."""
-    header, body = (
-        rows[0].cells,
-        [row for row in rows[1 : _SAMPLED_GENES + 1] if not _is_heading(row)],
-    )
+    header = rows[0].cells
+    body = [row for row in rows[1 : _SAMPLED_GENES + 1] if not _is_heading(row)]
     uses, dropped = Counter(header[1:]), dict[int, bool]()
     for place, title in enumerate(header):
         cells = [row.cells[place] for row in body if row.cells[place] not in NO_LABEL]

@@ -207,10 +207,8 @@ class Evolution:
                 is_cut = (binned.kind == state.ORDERED) & (bins != state.GAP_BIN)
                 is_left = np.where(is_cut, bins <= gene["cut"], gene["mask"] >> bins & 1)
                 side = is_left[rng.integers(len(rows))]
-                gene, rows = (
-                    archive.genes[slot, gene["left" if side else "right"]],
-                    rows[is_left == side],
-                )
+                gene = archive.genes[slot, gene["left" if side else "right"]]
+                rows = rows[is_left == side]
         self._add_sums([found[place] for place in rng.permutation(len(found))])
 
     def _add_sums(self, sums: list[Any]) -> None:

@@ -59,11 +59,9 @@ def _part_rows(rows: np.ndarray, gene: Gene, grid: Grid, spare: np.ndarray) -> i
         bin = as_index(grid.bins[row, np.uint32(gene.column)])
         is_left = goes_left(gene, kind, bin)
         rows[np.uint32(n_left)] = spare[np.uint32(n_right)] = row
-        n_left, n_right, seen = (
-            n_left + is_left,
-            n_right + (not is_left),
-            seen | 1 << min(bin, ABSENT_BIN),
-        )
+        n_left = n_left + is_left
+        n_right = n_right + (not is_left)
+        seen = seen | 1 << min(bin, ABSENT_BIN)
     for position in range(n_right):
         rows[n_left + position] = spare[position]
     if kind == GROUPS:
@@ -104,10 +102,8 @@ def _share_range(index: int, direction: int, nursery: Nursery) -> bool:
         share = nursery.stats[child, 1] / (nursery.stats[child, 0] + nursery.stats[child, 1])
         if not parent.lowest - TIE <= share <= parent.highest + TIE:
             return False
-        nursery.sprouts[child].lowest, nursery.sprouts[child].highest = (
-            parent.lowest,
-            parent.highest,
-        )
+        nursery.sprouts[child].lowest = parent.lowest
+        nursery.sprouts[child].highest = parent.highest
         middle += share / 2
     if direction:
         part_range(nursery.sprouts[first], nursery.sprouts[first + 1], middle, direction)

@@ -247,11 +247,9 @@ def _estimate_by_adding(
     for leaf in raiser.reached[:n_reached]:
         for label in range(len(counts)):
             counts[label] = arena.stats[summaries[leaf].line, label]
-        weight, position, notes[leaf].first_added = (
-            nodes[leaf].weight,
-            notes[leaf].first_added,
-            _END,
-        )
+        weight = nodes[leaf].weight
+        position = notes[leaf].first_added
+        notes[leaf].first_added = _END
         while position != _END:
             add_row(counts, table, rows[position], weights[position])
             weight, position = weight + weights[position], raiser.next_added[position]

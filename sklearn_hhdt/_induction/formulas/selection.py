@@ -30,17 +30,13 @@ class Selector(NamedTuple):
         # A line for each term so far holds what it takes out of every cross-product.
         taken = [means * np.sqrt(weights)[:, None]]
         squares = products[:, 1:, 1:].diagonal(0, 1, 2)
-        left, with_target = (
-            squares - taken[0] ** 2,
-            products[:, 1:, -1] - taken[0] * taken[0][:, -1:],
-        )
+        left = squares - taken[0] ** 2
+        with_target = products[:, 1:, -1] - taken[0] * taken[0][:, -1:]
         least_left = _LEAST_NEW * left[:, :-1] + _EXACT * squares[:, :-1]
         left[:, :-1] *= 1 + self.ridge / weights[:, None]
         rounding = _EXACT * squares[:, -1]
-        best, chosen = (
-            np.maximum(left[:, -1], rounding),
-            np.full((len(lines), self.max_terms), NO_TERM),
-        )
+        best = np.maximum(left[:, -1], rounding)
+        chosen = np.full((len(lines), self.max_terms), NO_TERM)
         order = chosen.copy()
         for step in range(min(self.max_terms, left.shape[1] - 1)):
             is_new = left[:, :-1] > least_left

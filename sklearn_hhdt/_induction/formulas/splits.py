@@ -23,10 +23,8 @@ class SplitFinder:
         self._fitter, data = fitter, fitter.data
         sample = np.random.default_rng(len(rows)).permutation(len(rows))[:_MAX_ROWS]
         self._rows, self._residuals = rows[sample], fit.residuals[sample]
-        self._weights, self._floors = (
-            fit.weights[sample],
-            np.array(floors) * len(sample) / len(rows),
-        )
+        self._weights = fit.weights[sample]
+        self._floors = np.array(floors) * len(sample) / len(rows)
         terms = self._promising(fitter.centred(self._rows)[0], fit.target[sample])
         table = np.column_stack([np.ones(len(sample)), terms, fit.target[sample]])
         self._pairs = np.triu_indices(table.shape[1])
@@ -101,10 +99,8 @@ class SplitFinder:
         chosen, size = sides[:, is_sound].reshape(-1, sides.shape[-1]), self._pairs[0][-1] + 1
         products = np.empty((len(chosen), size, size))
         products[:, *self._pairs] = products[:, *self._pairs[::-1]] = chosen[:, :-3]
-        errors, n_rows = (
-            np.full(is_sound.shape, np.inf),
-            chosen[:, -2] * self._fitter.amounts.repeats,
-        )
+        errors = np.full(is_sound.shape, np.inf)
+        n_rows = chosen[:, -2] * self._fitter.amounts.repeats
         errors[is_sound] = (
             self._fitter.selector.select(products, n_rows)[0].reshape(2, -1).sum(axis=0)
         )

@@ -160,11 +160,9 @@ def _apply(
 ) -> int:
     """Give a node the children of its test."""
     node, stack, routing = arena.model.nodes[index], grower.stack, grower.routing
-    queue, start, n_rows = (
-        grower.splitter.queue,
-        grower.buds[index].start,
-        arena.summaries[index].n_rows,
-    )
+    queue = grower.splitter.queue
+    start = grower.buds[index].start
+    n_rows = arena.summaries[index].n_rows
     rules = queue.rules
     if not _store_items(node, role > BEST_CUT, arena, grower):
         return status.NEEDS_ITEMS

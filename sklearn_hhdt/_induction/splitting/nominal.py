@@ -203,10 +203,8 @@ def _binary_split(
     if queue.rules.binary_splits == BY_GROUPS:
         return grouped_split(feature, n_values, tally, queue, listed)
     candidate = queue.candidates[feature]
-    listed[0], for_gaps = (
-        candidate.choice & WITHOUT_FLAGS,
-        0 if candidate.choice & GAPS_FIRST else 1,
-    )
+    listed[0] = candidate.choice & WITHOUT_FLAGS
+    for_gaps = 0 if candidate.choice & GAPS_FIRST else 1
     has_gap_value = tally.values[n_values - 1] >> 32 == candidate.n_values
     if queue.rules.missing_distribute == SEND_LEARNED and not has_gap_value:
         for_gaps = NO_BRANCH

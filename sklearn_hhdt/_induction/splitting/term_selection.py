@@ -250,11 +250,9 @@ def _write_sum(n_terms: int, digits: int, basis: Basis, selection: Selection, su
     for place in range(n_terms):
         total += abs(selection.slopes[place])
     for place in range(n_terms):
-        term, own, slope = (
-            sums.terms[start + place],
-            selection.chosen[place],
-            selection.slopes[place],
-        )
+        term = sums.terms[start + place]
+        own = selection.chosen[place]
+        slope = selection.slopes[place]
         coefficient = slope * selection.scales[own] / basis.spreads[own]
         unit = unit if place else coefficient
         term.feature, term.floor = basis.features[own], basis.floors[own]

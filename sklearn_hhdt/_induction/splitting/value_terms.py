@@ -69,11 +69,9 @@ def separation(
 @helper
 def write_values(values: np.ndarray, start: int, stop: int, queue: CutQueue) -> None:
     """Give the cuts from ``start`` to ``stop``, all of the current candidate, their value terms."""
-    cuts, margins, shares = (
-        queue.cuts[start:stop],
-        queue.values[0, start:],
-        queue.values[1, start:],
-    )
+    cuts = queue.cuts[start:stop]
+    margins = queue.values[0, start:]
+    shares = queue.values[1, start:]
     share = queue.state.separation
     for index in range(len(cuts)):
         position = np.uint32(cuts[index] & WITHOUT_FLAGS)

@@ -69,20 +69,16 @@ class Folds:
 
     def _transform(self, index: int) -> Parts:
         fold, dataset, template = self.all[index], self.dataset(index), self._template
-        (X, y, weights), X_test, steps = (
-            dataset.rows(fold.train),
-            take_rows(dataset.X, fold.test),
-            [],
-        )
+        (X, y, weights) = dataset.rows(fold.train)
+        X_test = take_rows(dataset.X, fold.test)
+        steps = []
         with config_context(enable_metadata_routing=False):
             for name, step in leading_steps(template.estimator):
                 if hasattr(step, "fit_resample"):  # a sampler leaves the test rows alone
                     X, y = clone(step).fit_resample(X, y)
                     continue
-                head, is_weighted = (
-                    Pipeline([("step", clone(step))]),
-                    f"{name}__" in template.weighted,
-                )
+                head = Pipeline([("step", clone(step))])
+                is_weighted = f"{name}__" in template.weighted
                 extra = (
                     {"step__sample_weight": weights} if is_weighted and weights is not None else {}
                 )
@@ -115,11 +111,9 @@ class Folds:
         """The training rows, and the test rows with their classes among the dataset's."""
 
         def make() -> tuple[tuple[Encoded, Table], int]:
-            (sample, frame), dataset, rows = (
-                self._sample(index),
-                self.dataset(index),
-                self.all[index].test,
-            )
+            (sample, frame) = self._sample(index)
+            dataset = self.dataset(index)
+            rows = self.all[index].test
             params = preparation.params | self.for_fold(index, preparation.params)
             encoded = encode_sample(sample, params, warn=False)
             X = encode(frame, encoded.schema, type(self._template.tree).__name__, warn=False)

@@ -60,10 +60,8 @@ def _untested_class(dataset: Dataset, splits: list[Split]) -> int | None:
 
 
 def _given_splits(dataset: Dataset, cv: Any) -> list[Split]:
-    splitter, rows = (
-        check_cv(cv, dataset.y, classifier=not dataset.labels.are_amounts),
-        np.arange(len(dataset.labels.codes)),
-    )
+    splitter = check_cv(cv, dataset.y, classifier=not dataset.labels.are_amounts)
+    rows = np.arange(len(dataset.labels.codes))
     try:
         splits = [
             (rows[a], rows[b]) for a, b in splitter.split(dataset.X, dataset.y, dataset.groups)

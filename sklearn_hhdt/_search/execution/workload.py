@@ -51,10 +51,8 @@ class Workload:
                     raise ValueError("sample_weight is zero for all the test rows of a fold of cv.")
             self.n_cells += encoded.table.X.size
             self.column_costs = encoded.features["cost"]
-            gaps, n_classes = (
-                np.isnan(encoded.table.X).any(axis=0),
-                len(datasets[fold.dataset].labels.classes),
-            )
+            gaps = np.isnan(encoded.table.X).any(axis=0)
+            n_classes = len(datasets[fold.dataset].labels.classes)
             traits.append(
                 find_traits(encoded.features["n_values"], gaps, len(encoded.class_places))
             )
@@ -118,10 +116,8 @@ class Workload:
         self, jobs: list[TreeJob], designer: Designer, encoded: Encoded, test: Table
     ) -> list[Outcome]:
         dataset = self.folds.all[jobs[0].fold].dataset
-        classes, metrics = (
-            self.datasets[dataset].labels.classes,
-            list(filter(None, self._metrics[dataset])),
-        )
+        classes = self.datasets[dataset].labels.classes
+        metrics = list(filter(None, self._metrics[dataset]))
         places = np.searchsorted(classes, encoded.classes)
         weighted = places[encoded.class_places]
         bounds = np.cumsum([0, *(len(job.finishes) for job in jobs)]).tolist()
@@ -139,17 +135,13 @@ class Workload:
             for job, at in zip(jobs, bounds, strict=False)
         ]
 
-        actual, lines = (
-            np.bincount(test.y, test.weights, len(classes)),
-            designer.engine.results.lines,
-        )
+        actual = np.bincount(test.y, test.weights, len(classes))
+        lines = designer.engine.results.lines
         scores = [
             score_results(each, designer.engine.results, actual, encoded.costs) for each in metrics
         ]
-        sizes, brier = (
-            (lines[name] for name in MEASURES[1:BRIER]),
-            lines["squared_error"] / actual.sum(),
-        )
+        sizes = (lines[name] for name in MEASURES[1:BRIER])
+        brier = lines["squared_error"] / actual.sum()
         measures = np.column_stack([scores[0], *sizes, brier, lines["column_cost"], *scores[1:]])
         del designer.engine.results  # the cache does not count them
         outcomes = []

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import sklearn
 from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -107,6 +108,14 @@ def formulas(max_leaves=8, functions=("log10", "log2", "sqrt", "abs", "exp", "si
         for name, own in counts.items()
     ]
     return over(st.one_of(st.sampled_from(terms), *sums))
+
+
+def assert_equals_grid_search(search, X, y, **params):
+    rows = search.fit(X, y, **params).cv_results_
+    grid = [{name: [value] for name, value in each.items()} for each in rows["params"]]
+    peer = GridSearchCV(search.estimator, grid, scoring=search.scoring, cv=search.splits_)
+    expected = peer.set_params(refit=False).fit(X, y, **params).cv_results_["mean_test_score"]
+    np.testing.assert_allclose(rows["mean_test_score"], expected)
 
 
 def assert_same_search(first, second):

@@ -28,9 +28,8 @@ def plot_critical_difference(result: Any, *, ax: Any = None) -> Any:
     >>> ax = plot_critical_difference(friedman_test([[0.9, 0.8], [0.7, 0.6], [0.8, 0.9]]))
     """
     if not (isinstance(result, Mapping) and "ranks" in result):
-        result = friedman_test(
-            result.get("scores", result) if isinstance(result, Mapping) else result
-        )
+        is_comparison = isinstance(result, Mapping) and "scores" in result
+        result = friedman_test(result["scores"] if is_comparison else result)
     ranks, difference = result["ranks"].sort_values(kind="stable"), result["critical_difference"]
     k, groups = len(ranks), _alike(ranks.to_numpy(), difference)
     top = 1 + 0.35 * len(groups)

@@ -30,10 +30,8 @@ def run_trial(
         groups = None if dataset.groups is None else dataset.groups[split[0]]
         model = clone(method).fit(X, y, **fit_parameters(method, weights, groups))
         scores = [
-            apply_scorer(
-                each.scorer, model, X_test, y_test, test_weights if each.is_weighted else None
-            )
-            for each in metrics
+            apply_scorer(scorer, model, X_test, y_test, test_weights if is_weighted else None)
+            for scorer, is_weighted in metrics
         ]
     except (ValueError, TypeError) as error:
         raise ValueError(f"Method {name} failed on dataset {dataset.name}: {error}") from error

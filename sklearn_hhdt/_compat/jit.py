@@ -43,9 +43,7 @@ def helper(function: Function) -> Function:
 
 
 def helper_if(is_needed: Callable[[Any], bool], otherwise: Any) -> Callable[[Function], Function]:
-    """Like `helper`, for arguments of the types that need it. For others, it gives
-    ``otherwise``.
-    """
+    """Like `helper` where the arguments' types need it; elsewhere it only gives ``otherwise``."""
 
     def register(function: Function) -> Function:
         options: Any = _PLAIN | (_shortcuts.helper_options(False) if _shortcuts else {})

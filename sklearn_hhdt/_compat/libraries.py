@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sklearn.utils import _safe_indexing as take_rows  # documented, despite its name
 
-__all__ = ["ScorerParts", "column_arrays", "dumps", "local_backend", "scorer_parts", "take_rows"]
+__all__ = ["take_rows"]
 
 
 class ScorerParts(NamedTuple):
@@ -33,6 +33,11 @@ def scorer_parts(scorer: Any) -> ScorerParts | None:
         return ScorerParts(scorer._score_func, scorer._sign, dict(scorer._kwargs), methods)
     except AttributeError:
         return None
+
+
+def own_requests(routing: Any) -> Any:
+    """An estimator's own requests for metadata, which scikit-learn 1.10 wraps in a router."""
+    return getattr(routing, "_self_request", routing)
 
 
 def column_arrays(frame: Any) -> Iterable[Any]:

@@ -68,9 +68,8 @@ def as_categorical(column: Column) -> Categorical:
     values = column.values if isinstance(column, Instants) else column
     if values.dtype.kind in "biuf" and (small := _as_small_codes(values)) is not None:
         return small
-    codes, seen = pd.Series(
-        values, dtype=object if values.dtype.kind in "OSUT" else None
-    ).factorize()
+    dtype = object if values.dtype.kind in "OSUT" else None
+    codes, seen = pd.Series(values, dtype=dtype).factorize()
     if isinstance(column, Instants) and column.zone:
         seen = seen.tz_localize("UTC")
     categories = [x.item() if isinstance(x, np.generic) else x for x in seen.tolist()]
@@ -85,9 +84,8 @@ def _as_small_codes(values: np.ndarray) -> Categorical | None:
     shifted = (
         np.fmin(np.fmax(values, np.float64(-1)), len(values)).astype(np.intp) + 1
     )  # 0 at a gap
-    is_exact = np.count_nonzero((shifted - 1 == values) & (shifted > 0)) == np.count_nonzero(
-        values == values
-    )
+    n_exact = np.count_nonzero((shifted - 1 == values) & (shifted > 0))
+    is_exact = n_exact == np.count_nonzero(values == values)
     if not is_exact:
         return None
     occurs = np.bincount(shifted) > 0
@@ -108,9 +106,8 @@ def sort_of(value: Any) -> str:
         return "numbers or booleans"
     if isinstance(value, datetime.datetime):
         return "datetimes with a zone" if value.tzinfo else "datetimes"
-    return (
-        "durations" if isinstance(value, datetime.timedelta) else f"{type(value).__name__} values"
-    )
+    is_duration = isinstance(value, datetime.timedelta)
+    return "durations" if is_duration else f"{type(value).__name__} values"
 
 
 def encode_categories(column: Categorical, categories: list[Any]) -> np.ndarray:

@@ -96,17 +96,8 @@ def make_training(encoded: Encoded, taught: Table | None = None) -> TrainingData
         table = make_table(real.X, np.searchsorted(places, real.y), real.weights)
     columns = index_columns(table, encoded.features.copy())
     traits = find_traits(columns.features["n_values"], columns.features["has_gaps"], len(places))
-    return TrainingData(
-        table,
-        columns,
-        traits,
-        real,
-        places,
-        n_classes,
-        encoded.costs,
-        encoded.skeleton,
-        encoded.amounts,
-    )
+    further = encoded.costs, encoded.skeleton, encoded.amounts
+    return TrainingData(table, columns, traits, real, places, n_classes, *further)
 
 
 def positive_place(label: Any, classes: list[Any]) -> int:

@@ -155,12 +155,8 @@ def _read_term(
         raise ValueError(
             f"A sum in skeleton has the term {term['column']!r}, which is not numeric."
         )
-    return (
-        place,
-        term["coefficient"],
-        term.get("log_floor") or math.nan,
-        term.get("share", 1 / n_terms),
-    )
+    floor, share = term.get("log_floor") or math.nan, term.get("share", 1 / n_terms)
+    return place, term["coefficient"], floor, share
 
 
 def _read_threshold(value: Any, place: int, title: str, schema: Schema) -> float:

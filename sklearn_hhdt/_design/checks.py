@@ -22,18 +22,21 @@ def check_leaf_terms(name: str, value: Any) -> None:
     check_integer(name, value, 0, MAX_TERMS)
 
 
-def check_directions(name: str, value: Any) -> None:
+def _by_column(name: str, value: Any) -> Any:
     if isinstance(value, str | bytes | set) or not np.iterable(value):
         raise ValueError(f"{name} must be a list, or a dict by column name; got {value!r}.")
-    for key, direction in value.items() if hasattr(value, "items") else enumerate(value):
+    return value.items() if hasattr(value, "items") else enumerate(value)
+
+
+def check_directions(name: str, value: Any) -> None:
+    for key, direction in _by_column(name, value):
         if not isinstance(direction, Real) or direction not in (-1, 0, 1):
             raise ValueError(f"{name}[{key!r}] must be 1, 0 or -1; got {direction!r}.")
 
 
 def check_min_rows(name: str, value: Any) -> None:
-    is_count = (
-        isinstance(value, Integral) and not isinstance(value, bool) and 1 <= int(value) < 2**31
-    )
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    is_count = is_whole and 1 <= int(value) < 2**31
     if not (is_count or (isinstance(value, Real) and 0 < float(value) < 1)):
         raise ValueError(
             f"{name} must be a whole number of rows from 1, or a share between 0 and 1; "
@@ -78,9 +81,7 @@ def describe_teacher(value: Any) -> str:
 
 
 def check_column_costs(name: str, value: Any) -> None:
-    if isinstance(value, str | bytes | set) or not np.iterable(value):
-        raise ValueError(f"{name} must be a list, or a dict by column name; got {value!r}.")
-    for key, cost in value.items() if hasattr(value, "items") else enumerate(value):
+    for key, cost in _by_column(name, value):
         check_number(f"{name}[{key!r}]", cost, 0)
 
 

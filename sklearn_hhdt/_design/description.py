@@ -50,9 +50,8 @@ def describe_constraints(params: Params, classes: Sequence[Any], schema: Schema 
     names, parts = schema and schema.names, []
     for column, direction in given.items() if hasattr(given, "items") else enumerate(given):
         name = column if isinstance(column, str) else names[column] if names else f"x{column}"
-        parts += [f"never {'falls' if direction > 0 else 'rises'} as {name} rises"] * bool(
-            direction
-        )
+        if direction:
+            parts.append(f"never {'falls' if direction > 0 else 'rises'} as {name} rises")
     if label is None:
         label = classes[1] if len(classes) == 2 else "the second class"
     subject = label if isinstance(label, str) else f"class {label}"

@@ -70,9 +70,8 @@ class TreeEditor:
         """The fitted estimator, after any transformers. Its ``skeleton`` is the whole tree."""
         fitted = self._bench.holding(self._fitted.tree_, self._fitted._cost)
         fitted.skeleton = skeleton_of(fitted)
-        return (
-            make_pipeline(*self._found.transformers, fitted) if self._found.transformers else fitted
-        )
+        transformers = self._found.transformers
+        return make_pipeline(*transformers, fitted) if transformers else fitted
 
     def rivals(self, node: int, n: int = 5) -> Any:
         """Return a DataFrame of the best test at a node on each of ``n`` other columns.

@@ -8,7 +8,6 @@ from scipy.optimize import linear_sum_assignment
 from .._design.parameters import to_plan
 from .._induction.column_choice import merits_of_columns
 from .._induction.data.columns import TrainingData, index_columns
-from .._induction.data.table import Table, make_table
 from .._induction.designing import Designer
 from .._induction.equivalence import essential_growth
 from .._induction.induce import finish_tree
@@ -57,13 +56,9 @@ def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[str, 
 
 
 def _part_of(data: TrainingData, rows: np.ndarray, real: np.ndarray) -> TrainingData:
-    def taken(table: Table, rows: Any) -> Table:
-        soft = table.soft[rows] if len(table.soft) else table.soft
-        return make_table(table.X[rows], table.y[rows], table.weights[rows], soft)
-
-    table = taken(data.table, rows)
+    table = data.table.take(rows)
     columns = index_columns(table, data.columns.features.copy())
-    return data._replace(table=table, columns=columns, real=taken(data.real, real), skeleton=FREE)
+    return data._replace(table=table, columns=columns, real=data.real.take(real), skeleton=FREE)
 
 
 def _impurity(data: TrainingData) -> float:

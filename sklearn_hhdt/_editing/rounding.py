@@ -9,8 +9,8 @@ from .._data.columns import NUMERIC
 from .._induction.builds import choose_builds
 from .._induction.finishing.losses import total_loss
 from .._induction.model.running import ends_of
+from .._induction.model.tests import tested_values
 from .._induction.model.tree import Tree
-from .._view.lowering import tested_values
 from .bench import Bench, branches_below
 
 # Of the loss that the tree saves, for all thresholds together; and of a node's rows.
@@ -43,7 +43,7 @@ class _Rounder:
     def __init__(self, bench: Bench, tree: Tree) -> None:
         self.tree, self._data, self._loss = tree, bench.training, bench.plan.finish.pruning.loss
         table, growth = self._data.table, bench.plan.growth
-        self._max_moved = _MAX_MOVED_UNDER_FORMULAS if growth.leaf_terms else _MAX_MOVED
+        self._has_formulas = growth.leaf_terms > 0
         self.ends, n_real = ends_of(tree, table.X), len(self._data.real.y)
         self._totals = self._tally(np.arange(len(table.y)), self.ends)
         floor = max(1, growth.min_branch, growth.least_rows(n_real))
@@ -67,10 +67,11 @@ class _Rounder:
 
     def round(self, node: int, rows: np.ndarray, allowance: float) -> None:
         X, old = self._data.table.X, float(self.tree.threshold[node])
-        values = tested_values(tuple(self.tree.terms(node)), X, rows)
+        values = tested_values(self.tree.terms(node), X, rows)
+        share, least = (_MAX_MOVED_UNDER_FORMULAS, 0) if self._has_formulas else (_MAX_MOVED, 1)
         for new in _shorter_numbers(old):
             moved = rows[(values > old) != (values > new)]
-            if len(moved) > max(self._max_moved == _MAX_MOVED, self._max_moved * len(rows)):
+            if len(moved) > max(least, share * len(rows)):
                 continue
             thresholds = self.tree.threshold.copy()
             thresholds[node] = new

@@ -10,7 +10,14 @@ from .._design.genome import decode
 from .._public import public
 from .base import BaseTreeClassifier
 
-_SHARED = """loss : {"error", "log_loss"}, default="error"
+_SHARED = """thresholds : {"midpoint", "rounded", "j48"}, default="midpoint"
+        Cut halfway between two values; at a number of few digits near there; or, as J48 does, at a
+        training value and never between values closer than 1e-5.
+    categorical_features : "from_dtype" or list of str, int or bool, default="from_dtype"
+        Columns to treat as nominal, besides the categorical, string and boolean ones.
+    class_weight : dict or "balanced", default=None
+        A factor on the weight of each class's rows.
+    loss : {"error", "log_loss"}, default="error"
         What collapsing, ``max_leaf_nodes`` and ``leaf_penalty`` minimise. ``"log_loss"`` (in nats)
         keeps a split that changes the probabilities but not the class. The other pruners always
         count plain errors, so pair it with ``pruning="leaf_penalty"`` or None.
@@ -56,8 +63,16 @@ _SHARED = """loss : {"error", "log_loss"}, default="error"
         Tests that the tree must have, such as ``{"column": "age", "threshold": 50}``; see
         docs/editing.md.
     random_state : int, RandomState or Generator, default=None
-        Decides any holdout, the teacher, the synthetic rows and evolution. Nothing else is
-        random."""
+        Decides any holdout, the teacher, the synthetic rows and evolution. Nothing else is random.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    tree_ : Tree
+    feature_importances_ : ndarray of shape (n_features,)
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only if ``X`` had column names that are all strings."""
 
 
 @public
@@ -85,23 +100,7 @@ class EvolvedSplitTreeClassifier(BaseTreeClassifier):
         Smaller values prune more.
     subtree_raising : bool, default=True
         Let pruning replace a node by the subtree of its heaviest child.
-    thresholds : {"midpoint", "rounded", "j48"}, default="midpoint"
-        Cut halfway between two values; at a number of few digits near there; or, as J48 does, at a
-        training value and never between values closer than 1e-5.
-    categorical_features : "from_dtype" or list of str, int or bool, default="from_dtype"
-        Columns to treat as nominal, besides the categorical, string and boolean ones.
-    class_weight : dict or "balanced", default=None
-        A factor on the weight of each class's rows.
     {shared}
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-    tree_ : Tree
-    feature_importances_ : ndarray of shape (n_features,)
-    n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features,)
-        Only if ``X`` had column names that are all strings.
 
     Examples
     --------
@@ -199,22 +198,7 @@ class HeadDTClassifier(BaseTreeClassifier):
         For pessimistic and cost-complexity pruning; larger values prune more.
     holdout_fraction : float in (0, 1), default=0.3
         The share of each class that cost-complexity and reduced-error pruning set aside.
-    thresholds : {"midpoint", "rounded", "j48"}, default="midpoint"
-        As in `EvolvedSplitTreeClassifier`.
-    categorical_features : "from_dtype" or list of str, int or bool, default="from_dtype"
-        Columns to treat as nominal, besides the categorical, string and boolean ones.
-    class_weight : dict or "balanced", default=None
-        A factor on the weight of each class's rows.
     {shared}
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-    tree_ : Tree
-    feature_importances_ : ndarray of shape (n_features,)
-    n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features,)
-        Only if ``X`` had column names that are all strings.
 
     Examples
     --------

@@ -52,11 +52,8 @@ class _Encoder:
         places, codes = list[int](), list[int]()
         for place in np.flatnonzero(n_values >= 0).tolist():
             sizes = np.bincount(np.fmax(X[:, place], -1).astype(np.intp) + 1)
-            most = (
-                1
-                if np.count_nonzero(sizes) <= 2
-                else min(_MAX_CATEGORIES, max(1, (sizes > 1).sum()))
-            )
+            n_repeated = min(_MAX_CATEGORIES, max(1, (sizes > 1).sum()))
+            most = n_repeated if np.count_nonzero(sizes) > 2 else 1
             common = np.argsort(-sizes, kind="stable")[:most] - 1
             places, codes = places + [place] * len(common), [*codes, *common]
         self._places, self._codes = np.array(places, np.intp), np.array(codes, float)
@@ -152,16 +149,11 @@ def _members(
         kinds = RandomForestRegressor, ExtraTreesRegressor
         return [(1, kind(max_features=0.6, **forest)) for kind in kinds]
     linear = [LogisticRegression(tol=1e-3, max_iter=50)] * (n_classes <= _MAX_CLASSES_OF_REGRESSION)
-    suits_boosting = (
-        n_rows >= _BOOSTING_ROWS
-        and n_columns <= _BOOSTING_COLUMNS
-        and n_classes <= _BOOSTING_CLASSES
-    )
+    suits_boosting = n_rows >= _BOOSTING_ROWS and n_columns <= _BOOSTING_COLUMNS
+    suits_boosting &= n_classes <= _BOOSTING_CLASSES
     if not (loss == "log_loss" and suits_boosting):
-        return [
-            (1, m)
-            for m in (RandomForestClassifier(**forest), ExtraTreesClassifier(**forest), *linear)
-        ]
+        forests = RandomForestClassifier(**forest), ExtraTreesClassifier(**forest)
+        return [(1, member) for member in (*forests, *linear)]
     boosting = HistGradientBoostingClassifier(
         learning_rate=0.15,
         max_iter=40,
@@ -171,11 +163,8 @@ def _members(
         early_stopping=False,
         random_state=seed,
     )
-    return [
-        (2, RandomForestClassifier(**forest | {"min_samples_leaf": 5})),
-        (2, boosting),
-        (1, linear[0]),
-    ]
+    smooth = RandomForestClassifier(**forest | {"min_samples_leaf": 5})
+    return [(2, smooth), (2, boosting), (1, linear[0])]
 
 
 def _for(member: Any, Z: np.ndarray) -> Any:

@@ -116,6 +116,5 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's amount; under ``"poisson"``, for one unit of exposure."""
-        return self._send_down(X, lambda tree, rows: answers_of(tree, rows, self._strategy, False))[
-            :, 0
-        ]
+        answers = self._send_down(X, lambda tree, x: answers_of(tree, x, self._strategy, False))
+        return answers[:, 0]

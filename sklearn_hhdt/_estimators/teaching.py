@@ -110,11 +110,7 @@ def _ask_own(X: Any, encoded: Encoded, teacher: Any, weights: np.ndarray, seed: 
 
     teacher.set_params(**open_seeds(teacher, seed))
     amounts, table = encoded.amounts, encoded.table
-    y = (
-        amounts.origin + amounts.unit * in_units(table.soft)
-        if amounts
-        else encoded.classes[table.y]
-    )
+    y = amounts.of_units(in_units(table.soft)) if amounts else encoded.classes[table.y]
     answer = answer_amounts if amounts else answer_classes
     attempt(teacher.fit, X, y, **extra)
     real = answer(X)

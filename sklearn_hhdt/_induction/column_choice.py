@@ -16,9 +16,8 @@ def merits_of_columns(arena: Arena, n_nodes: int, n_features: int) -> np.ndarray
     purity = np.concatenate([[0], np.cumsum((stats**2).sum(axis=1) / nodes["weight"])])
     inner = np.flatnonzero(nodes["n_children"])
     first, tests = nodes["first_child"][inner], nodes[inner]
-    gains = (
-        purity[first + tests["n_children"]] - purity[first] - (purity[inner + 1] - purity[inner])
-    )
+    below = purity[first + tests["n_children"]] - purity[first]
+    gains = below - (purity[inner + 1] - purity[inner])
     gains, is_sum = np.maximum(gains, 0), tests["kind"] == SUM
     merits = np.bincount(tests["feature"][~is_sum], gains[~is_sum], n_features).astype(float)
     for test, gain in zip(tests[is_sum], gains[is_sum], strict=True):

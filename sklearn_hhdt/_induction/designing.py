@@ -1,6 +1,4 @@
-"""Growth that takes more than one tree: within a budget of columns, by evolution or for
-formulas.
-"""
+"""Growth that takes several trees: within a budget of columns, by evolution, or for formulas."""
 
 from typing import NamedTuple
 
@@ -102,8 +100,8 @@ class Designer:
 
     def _try(self, finishes: np.ndarray) -> np.ndarray:
         """The lines of some finishes, without test rows."""
-        engine, results, places = self.engine, self.engine.results, self.data.class_places
-        engine.results = new_results(len(finishes), self.data.n_all_classes, places, places)
+        engine, results = self.engine, self.engine.results
+        engine.results = new_results(len(finishes), self.data)
         engine.finish(finishes, engine.no_rows)
         lines, engine.results = engine.results.lines, results
         return lines

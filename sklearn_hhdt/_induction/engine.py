@@ -106,9 +106,8 @@ class Engine:
         self._parts = {(0.0, 0): (table, self.no_rows)}
         has_spare = data.traits.has_gaps and X.size < _FIRST_ROW_CELLS
         self._consumes = only_for is not None and not has_spare
-        self._stack = workspace.new_row_stack(
-            n_rows * (4 if has_spare else 1), data.columns.order[:0]
-        )
+        n_held = n_rows * (4 if has_spare else 1)
+        self._stack = workspace.new_row_stack(n_held, data.columns.order[:0])
         self._max_nodes = min(limits.MAX_NODES, limits.MAX_NODE_CELLS // data.n_classes)
         capacity = min(_FIRST_NODES, _FIRST_NODE_CELLS // data.n_classes, self._max_nodes)
         capacity = min(capacity, 4 * n_rows + 64)
@@ -124,9 +123,7 @@ class Engine:
         allowed: np.ndarray | None = None,
         tests: Test | int | None = None,
     ) -> None:
-        """``allowed`` is a mask of the features that it may test. ``tests`` replace the
-        skeleton.
-        """
+        """``allowed`` is a mask of the features to test; ``tests`` replace the skeleton."""
         tests = self.data.skeleton if tests is None else tests
         self._adopt(growth)
         data, order, program = self.data, self.data.columns.order, _program(growth.criterion)
@@ -210,10 +207,8 @@ class Engine:
     def save(self) -> GrownTree:
         n_nodes, usage = self.n_grown, self.arena.usage
         n_listed, n_terms = int(usage["n_listed"]), int(usage["n_terms"])
-        lengths = zip(
-            self.arena.contents, (n_nodes, n_nodes, n_nodes, n_listed, n_terms), strict=True
-        )
-        contents = [part[:length].copy() for part, length in lengths]
+        lengths = n_nodes, n_nodes, n_nodes, n_listed, n_terms
+        contents = [part[:n].copy() for part, n in zip(self.arena.contents, lengths, strict=True)]
         return GrownTree(self._stops, n_nodes, n_listed, n_terms, contents)
 
     def load(self, growth: Growth, tree: GrownTree) -> None:
@@ -280,11 +275,8 @@ class Engine:
         key = growth.holdout_fraction, growth.holdout_seed
         if key not in self._parts:
             held = draw_holdout(table.y, *key)
-            soft = table.soft[held] if len(table.soft) else table.soft
-            self._parts[key] = (
-                make_table(table.X, table.y, np.where(held, 0.0, table.weights), table.soft),
-                make_table(table.X[held], table.y[held], table.weights[held], soft),
-            )
+            weights = np.where(held, 0.0, table.weights)
+            self._parts[key] = make_table(table.X, table.y, weights, table.soft), table.take(held)
         self.table, self._holdout = self._parts[key]
 
     def _run(

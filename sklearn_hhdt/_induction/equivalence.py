@@ -35,7 +35,5 @@ def essential_growth(growth: Growth, traits: Traits) -> Growth:
             rankings.update(chi_squared="gini", twoing="gini")
         sent = SEND_LEARNED if learns else SEND_SHARES
         growth = growth._replace(missing_split=SCORE_SCALED, missing_distribute=sent)
-    return growth._replace(
-        criterion=Criterion(rankings[name]) if name in rankings else growth.criterion,
-        binary_splits=binary,
-    )
+    criterion = Criterion(rankings[name]) if name in rankings else growth.criterion
+    return growth._replace(criterion=criterion, binary_splits=binary)

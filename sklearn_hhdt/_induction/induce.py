@@ -41,9 +41,8 @@ def pass_rows(tests: Test | int, training: TrainingData, plan: Plan) -> tuple[Tr
 
 def finish_tree(designer: Designer, plan: Plan) -> tuple[Tree, int]:
     """Finish the tree that has been grown."""
-    engine = designer.engine
-    training, places = engine.data, engine.data.class_places
-    engine.results = new_results(1, training.n_all_classes, places, places)
+    engine, training = designer.engine, designer.data
+    engine.results = new_results(1, training)
     if errors := designer.finish(as_records([plan.finish]), engine.no_rows):
         raise errors[0]
     state, origins = _write_out(*engine.finished(), training)
@@ -68,10 +67,8 @@ def _with_amounts(tree: Tree, amounts: Amounts, formulas: dict[int, Formula]) ->
     state = tree._state() | formula_arrays(formulas) | {"is_log": amounts.are_rates}
     for name in ("class_weights", "class_rows"):
         state[name] = getattr(tree, name).sum(axis=1, keepdims=True)
-    answers = {
-        "value": amounts.of_shares(tree.probabilities),
-        "probabilities": tree.probabilities[:, :0],
-    }
+    answers = {"value": amounts.of_shares(tree.probabilities)}
+    answers["probabilities"] = tree.probabilities[:, :0]
     return Tree(**state | answers)
 
 

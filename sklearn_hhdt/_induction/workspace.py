@@ -121,11 +121,8 @@ def new_machine(
 ) -> tuple[Machine, Splitter]:
     """A machine for a formula, and the splitter with lanes enough for its stack."""
     n_steps, n_rows = len(program.steps), min(len(data.table.y), MAX_TABULATED_ROWS)
-    n_slots = (
-        min(MAX_SLOTS, _REGISTER_CELLS // n_steps)
-        if program.uses_margin or program.uses_separation
-        else 0
-    )
+    reads_values = program.uses_margin or program.uses_separation
+    n_slots = min(MAX_SLOTS, _REGISTER_CELLS // n_steps) if reads_values else 0
     machine = Machine(
         program.instructions,
         program.steps,
@@ -217,16 +214,11 @@ def with_room(arena: Arena, n_nodes: int = 0, n_listed: int = 0, n_terms: int = 
 
 
 def new_results(
-    n_lines: int,
-    n_classes: int,
-    class_places: np.ndarray,
-    decision_places: np.ndarray,
-    n_rows: int = 0,
-    keeps_groups: bool = False,
+    n_lines: int, data: TrainingData, test_classes: tuple[int, np.ndarray] | None = None
 ) -> Results:
-    hits, predicted = np.zeros((2, n_lines, n_classes))
-    usage = GroupsUsage.new()
-    usage["keeps_groups"] = keeps_groups
-    groups = np.empty((n_rows, len(class_places))), np.empty((n_rows, n_classes))
-    lines = np.zeros(n_lines, Line.dtype)
-    return Results(lines, hits, predicted, class_places, decision_places, *groups, usage)
+    """``test_classes`` are their number, and the place among them of each of the data's."""
+    n_classes, places = test_classes or (data.n_all_classes, np.arange(data.n_all_classes))
+    (hits, predicted), weighted = np.zeros((2, n_lines, n_classes)), places[data.class_places]
+    groups = np.empty((0, len(weighted))), np.empty((0, n_classes))  # the engine adds room
+    lines, decisions = np.zeros(n_lines, Line.dtype), places if data.all_costs.size else weighted
+    return Results(lines, hits, predicted, weighted, decisions, *groups, GroupsUsage.new())

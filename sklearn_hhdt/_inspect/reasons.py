@@ -42,9 +42,8 @@ def explain_rows(model: Any, X: Any) -> Any:
     words, facts = Wording(view), Facts(view)
     states = np.zeros((len(rows.encoded), len(tested := tree.tested)), np.int8)
     for at, place in enumerate(tested):
-        states[:, at] = np.isnan(rows.encoded[:, place]) * np.where(
-            rows.is_blank(place), _MISSING, _UNSEEN
-        )
+        if_absent = np.where(rows.is_blank(place), _MISSING, _UNSEEN)
+        states[:, at] = np.isnan(rows.encoded[:, place]) * if_absent
         if step := facts.steps.get(place):
             states[np.nan_to_num(rows.encoded[:, place]) % step > 0, at] = _FRACTION
     known: dict[Any, str] = {}
@@ -61,9 +60,8 @@ def explain_rows(model: Any, X: Any) -> Any:
         labels = view.decide(rows.answers)
         table["prediction"] = view.estimator.classes_[labels]
         table["probability"] = rows.answers[np.arange(len(labels)), labels]
-    return pd.DataFrame(
-        table | {"reason": reasons}, index=X.index if isinstance(X, pd.DataFrame) else None
-    )
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return pd.DataFrame(table | {"reason": reasons}, index)
 
 
 def _ends(tree: Lowered, X: np.ndarray) -> list[dict[int, float]]:

@@ -26,9 +26,8 @@ class Rows(NamedTuple):
         table = self.encoded.astype(object)
         for place, column in self.frame.others.items():
             if isinstance(column, Categorical):
-                table[:, place] = np.array([*map(str, column.categories), np.nan], object)[
-                    column.codes
-                ]
+                names = np.array([*map(str, column.categories), np.nan], object)
+                table[:, place] = names[column.codes]
             elif isinstance(column, Instants):
                 table[:, place] = np.datetime_as_string(column.values, "auto")
             else:
@@ -40,6 +39,5 @@ class Rows(NamedTuple):
 def read_rows(view: TreeView, X: Any) -> Rows:
     frame, estimator = read_frame(view.found.transform(X)), view.estimator
     encoded = encode(frame, view.schema, type(estimator).__name__)
-    return Rows(
-        frame, encoded, answers_of(view.tree, encoded, estimator._strategy, as_labels=False)
-    )
+    answers = answers_of(view.tree, encoded, estimator._strategy, as_labels=False)
+    return Rows(frame, encoded, answers)

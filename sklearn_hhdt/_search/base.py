@@ -113,14 +113,8 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         checkpoint = open_checkpoint(self, template, datasets, splits, seed)
         with open_progress(self.verbose, self.max_time) as progress:
             varies_input = self._varies_input(template)
-            workload = Workload(
-                template,
-                datasets,
-                splits,
-                list(settings.scorings.values()),
-                varies_input,
-                self.max_cache_bytes,
-            )
+            scorings, room = list(settings.scorings.values()), self.max_cache_bytes
+            workload = Workload(template, datasets, splits, scorings, varies_input, room)
             space = self._space(workload, checkpoint, settings)
             settings = self._adapt(settings, space, datasets)
             with open_workers(workload, self.n_jobs) as run_jobs:
@@ -146,10 +140,8 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.__dict__.update(found)
-        fitted = {
-            "reconstruction_attributes": lambda: {} if self.refit else self._so_far(run, history)
-        }
-        context.call_on_fit_task_end(estimator=self, **fitted, **data)
+        so_far = dict if self.refit else lambda: self._so_far(run, history)
+        context.call_on_fit_task_end(estimator=self, reconstruction_attributes=so_far, **data)
         return self
 
     def _space_facts(self, space: Any) -> dict[str, Any]:
@@ -233,9 +225,8 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         is_general = workload.datasets[0].name is not None
         found = self._conclude(run, is_general, warn=False)
         found |= {"_history": history, "_is_general": is_general}
-        return found | _refit(
-            workload.template, found["best_params_"], workload.datasets, is_general
-        )
+        refitted = _refit(workload.template, found["best_params_"], workload.datasets, is_general)
+        return found | refitted
 
     def _conclude(self, run: Run, is_general: bool, warn: bool = True) -> dict[str, Any]:
         best, eligible = run.finish(self.selection)

@@ -75,9 +75,8 @@ class Enumeration:
             params = space.params(key)
             preparation, growth = evaluator.preparation(params), evaluator.plan(params).growth
             length = evaluator.length(params)
-            outer.setdefault(
-                (preparation.key, growth, length), (preparation, growth, length, np.array(key))
-            )
+            identity = preparation.key, growth, length
+            outer.setdefault(identity, (preparation, growth, length, np.array(key)))
         self._outer = list(outer.values())
 
         inner: dict[Any, dict[Finish, Key]] = {}
@@ -144,9 +143,8 @@ class Enumeration:
         params = [self._space.params(key) for key in map(tuple, keys.tolist())]
         results = self._evaluator.results(params, log=self.n_plans <= N_BEST_KEPT)
         lengths = [self._evaluator.length(each) for each in params]
-        return keys, self._evaluator.means.objectives(
-            np.array([r.measures for r in results]), lengths
-        )
+        measures = np.array([result.measures for result in results])
+        return keys, self._evaluator.means.objectives(measures, lengths)
 
     def _merge(self, keys: np.ndarray, objectives: np.ndarray) -> np.ndarray:
         """Keep what deserves it; return which of the newcomers do."""

@@ -94,9 +94,8 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
         model = self._model()
         dataset = read_dataset(None, X, y, sample_weight, None, True, self._has_amounts)
         scoring = self._scorings()[self._score_name()]
-        weights = (
-            dataset.weights if dataset.weights is not None and takes_weights(scoring) else None
-        )
+        is_weighted = dataset.weights is not None and takes_weights(scoring)
+        weights = dataset.weights if is_weighted else None
         return apply_scorer(scoring, model, X, dataset.y, weights)
 
     def apply(self, X: Any) -> np.ndarray:
@@ -185,9 +184,8 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
         classifier, prefix = final_step(self._estimator())
         params = self.cv_results_["params"][row].items()
         own = classifier.get_params(deep=False) | {k.removeprefix(prefix): v for k, v in params}
-        return describe(
-            own, *final_step(getattr(self, "best_estimator_", classifier))[0]._known_data()
-        )
+        winner = final_step(getattr(self, "best_estimator_", classifier))[0]
+        return describe(own, *winner._known_data())
 
     def _more_html(self) -> str:
         if not hasattr(self, "cv_results_"):

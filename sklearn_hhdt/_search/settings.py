@@ -34,9 +34,7 @@ class Settings(NamedTuple):
     @property
     def front_columns(self) -> list[int]:
         """A front needs two objectives, so a lone score is set against the nodes."""
-        return (
-            self.columns if len(self.columns) > 1 else [*self.columns, OBJECTIVES.index("n_nodes")]
-        )
+        return self.columns + [OBJECTIVES.index("n_nodes")] * (len(self.columns) == 1)
 
     def with_score_tolerance(self, tolerance: float) -> "Settings":
         tolerances = np.array([tolerance, *self.ranking.tolerances[1:]])

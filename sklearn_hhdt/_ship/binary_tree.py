@@ -68,7 +68,6 @@ def as_binary(tree: Lowered) -> tuple[list[Subject], np.ndarray]:
         elif (halt := min(fork.gaps)) in fork.children:
             parent[field] = among(fork, fork.children)
         else:
-            parent[field] = add(
-                fork, (), -math.inf, math.inf, [fork.children, range(halt, halt + 1)]
-            )
+            sides = [fork.children, range(halt, halt + 1)]
+            parent[field] = add(fork, (), -math.inf, math.inf, sides)
     return list(subjects), np.array(list(map(tuple, steps)), STEP)

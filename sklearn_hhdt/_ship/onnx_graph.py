@@ -52,11 +52,7 @@ def to_onnx(model: Any) -> Any:
         if place not in needed:  # a default makes it optional
             graph.constant(np.empty((0, 1), dtype), given.name)
     found = _route(graph, tree)
-    results = (
-        [(_amounts(graph, tree, found), float, ["n"])]
-        if tree.view.has_amounts
-        else _classes(graph, tree, found)
-    )
+    results = (_amounts if tree.view.has_amounts else _classes)(graph, tree, found)
     outputs = [
         graph.declared(graph.add("Identity", value, output=title), dtype, shape)
         for title, (value, dtype, shape) in zip(titles, results, strict=True)
@@ -100,13 +96,16 @@ def _classes(graph: Graph, tree: Lowered, found: str) -> list[tuple[str, Any, li
     if tree.blends:
         labels = graph.add("Gather", classes, _decision(graph, tree, found))
     else:
-        labels, found = (
-            graph.add("Gather", x, found) for x in (classes[tree.labels], tree.answers)
-        )
+        labels = graph.add("Gather", classes[tree.labels], found)
+        found = graph.add("Gather", tree.answers, found)
     return [(labels, classes.dtype, ["n"]), (found, float, ["n", len(classes)])]
 
 
-def _amounts(graph: Graph, tree: Lowered, found: str) -> str:
+def _amounts(graph: Graph, tree: Lowered, found: str) -> list[tuple[str, Any, list[Any]]]:
+    return [(_prediction(graph, tree, found), float, ["n"])]
+
+
+def _prediction(graph: Graph, tree: Lowered, found: str) -> str:
     if tree.blends:
         return graph.add("Reshape", found, np.array([-1]))
     fitted, means = tree.view.tree, graph.add("Gather", tree.answers[:, 0], found)

@@ -58,9 +58,8 @@ def blend(graph: Graph, steps: np.ndarray, table: str, answers: np.ndarray, plai
             body.add("Gather", steps[name], at) for name in steps.dtype.names or ()
         )
         value = body.add("Gather", cells, body.add("Add", body.add("Mul", rows, width), subject))
-        holds = body.add(
-            "And", body.add("GreaterOrEqual", value, low), body.add("LessOrEqual", value, high)
-        )
+        bounds = body.add("GreaterOrEqual", value, low), body.add("LessOrEqual", value, high)
+        holds = body.add("And", *bounds)
         taken = body.add("Where", body.add("IsNaN", value), gap_share, body.cast(holds, float))
         taken = body.add("Mul", shares, taken)
         pairs = (rows, rows), (first, second), (taken, body.add("Sub", shares, taken))

@@ -18,9 +18,8 @@ def _as_read(name: str, dialect: Dialect) -> str:
 
 def _confusion(first: str, second: str, dialect: Dialect) -> str:
     is_case = dialect.ignores_case and first.lower() == second.lower()
-    cause = (
-        "ignores their case" if is_case else f"reads only their first {dialect.name_bytes} bytes"
-    )
+    cut = f"reads only their first {dialect.name_bytes} bytes"
+    cause = "ignores their case" if is_case else cut
     return f"The database cannot tell the names {first!r} and {second!r} apart, as it {cause}."
 
 

@@ -48,15 +48,13 @@ class QueryBuilder:
         reasoner = ReasonBuilder(tree, self._values) if reasons else None
         first |= reasoner.states() if reasoner else {}
         carried = list(first)
-        first |= {
-            a: self._values.of_terms(terms, tree.inputs) for terms, a in self._aliases.items()
-        }
+        for terms, alias in self._aliases.items():
+            first[alias] = self._values.of_terms(terms, tree.inputs)
         query = _select(first or {"nothing": exp.Null()}, source)
 
         def then(passed: Any, columns: dict[str, Any]) -> Any:
-            return _select(
-                {a: exp.column(a) for a in (*carried, *passed)} | columns, self._fenced(query)
-            )
+            as_they_are = {alias: exp.column(alias) for alias in (*carried, *passed)}
+            return _select(as_they_are | columns, self._fenced(query))
 
         leaves = {"leaf": self._leaf(tree, 0)}
         if reasons and (tree.view.gap_branches != tree.view.applied_branches).any():
@@ -129,9 +127,8 @@ class QueryBuilder:
         literal, leaves = self._values.literal, self._tree.leaves
         usual = Counter(values[leaf] for leaf in leaves).most_common(1)[0][0]
         pairs = [(literal(_BLENDED), blended)] if blended else []
-        pairs += [
-            (literal(leaf), literal(values[leaf])) for leaf in leaves if values[leaf] != usual
-        ]
+        others = (leaf for leaf in leaves if values[leaf] != usual)
+        pairs += [(literal(leaf), literal(values[leaf])) for leaf in others]
         return case(pairs, literal(usual), exp.column("leaf"))
 
     def _amount(self, means: list[float]) -> Any:
@@ -168,10 +165,8 @@ class QueryBuilder:
                 share = share if self._values.rules.needs_exponent else as_double(share)
                 terms.append(exp.Mul(this=answer, expression=share))
             if terms:
-                built[node] = (
-                    exp.Paren(this=_total(terms)),
-                    depth + 6 * (len(terms) > _MAX_OPERANDS),
-                )
+                depth += 6 * (len(terms) > _MAX_OPERANDS)
+                built[node] = exp.Paren(this=_total(terms)), depth
         answer, depth = built.get(0, (number(0.0), 0))
         if depth > limits.MAX_SQL_NESTING:
             raise _too_large(f"blends branches more than {limits.MAX_SQL_NESTING} brackets deep")
@@ -183,10 +178,8 @@ class QueryBuilder:
         """For each decision, minus its expected cost."""
         gains, number = {}, self._values.number
         for decision, costs in enumerate(self._tree.view.tree.costs.T.tolist()):
-            terms = [
-                exp.Mul(this=number(-c), expression=exp.column(f"p_{i}"))
-                for i, c in enumerate(costs)
-            ]
+            shares = (exp.column(f"p_{true}") for true in range(len(costs)))
+            terms = [number(-cost) * share for cost, share in zip(costs, shares, strict=True)]
             gains[f"gain_{decision}"] = _if_blended(_total(terms))
         return gains
 

@@ -48,9 +48,8 @@ class ReasonBuilder:
     def _fact(self, fact: Fact) -> Any:
         said = self._values.literal(fact.text)
         if fact.exact != fact.text:
-            said = case(
-                [(exp.column("has_fraction").eq(1), self._values.literal(fact.exact))], said
-            )
+            has_fraction = exp.column("has_fraction").eq(1)
+            said = case([(has_fraction, self._values.literal(fact.exact))], said)
         gaps = [exp.column(f"gap_{feature}") for feature in fact.features]
         return exp.Coalesce(this=gaps[0], expressions=[*gaps[1:], said])
 

@@ -53,9 +53,8 @@ def export_graphviz(
         if not view.children(node):
             fill = f', fillcolor="{class_colour(view, node)}"'
         if not (view.children(node) or view.has_amounts):
-            box += words.shares(node)[
-                int(view.share(node) == view.tree.probabilities[node].max()) :
-            ]
+            is_first_shown = view.share(node) == view.tree.probabilities[node].max()
+            box += words.shares(node)[int(is_first_shown) :]
         lines.append(f"{node} [label={_quoted(*box)}{fill}]")
         if node:
             outcome = words.outcome(view.condition(node), MAX_CATEGORIES_DRAWN)

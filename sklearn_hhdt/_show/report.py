@@ -67,9 +67,8 @@ def export_report(
         "Missing values": _gaps(words),
     }
     if X is not None:
-        sections["On the rows given"] = _evidence(
-            words, leaf_report(model, X, y, sample_weight=sample_weight)
-        )
+        report = leaf_report(model, X, y, sample_weight=sample_weight)
+        sections["On the rows given"] = _evidence(words, report)
     body = "".join(f"<h2>{name}</h2>\n{text}\n" for name, text in sections.items())
     template = importlib.resources.files(__package__) / "report.html"
     page = string.Template(template.read_text("utf-8")).substitute(title=_text(title), body=body)

@@ -28,9 +28,8 @@ def _fitted_search(search: Any) -> Any:
 
 def _title(search: Any, name: str = "score") -> str:
     first, scorer = next(iter(search._scorings().items()))
-    name = (
-        name if name != "score" else scorer if isinstance(scorer, str) and first == name else first
-    )
+    if name == "score":
+        name = scorer if isinstance(scorer, str) and first == name else first
     return _TITLES.get(name, f"Validation {name}")
 
 
@@ -64,9 +63,8 @@ def plot_history(search: Any, *, ax: Any = None) -> Any:
         ("best_score", BLUE, "Best so far"),
         ("mean_score", ORANGE, "Mean of the generation"),
     ):
-        ax.plot(
-            history["generation"], history[column], color=colour, marker=marker, ms=3, label=label
-        )
+        look = {"color": colour, "marker": marker, "ms": 3, "label": label}
+        ax.plot(history["generation"], history[column], **look)
     ax.axhline(start, color=GREY, linestyle="--", label="Starting design")
     ax.set(xlabel="Generation", ylabel=_title(search))
     ax.xaxis.get_major_locator().set_params(integer=True)
@@ -104,11 +102,8 @@ def plot_pareto_front(
     front = search.pareto_front_.sort_values(column)
     ax.scatter(sizes, scores, s=10, color=GREY, alpha=0.6, linewidths=0, label="Candidates")
     # With further objectives the front is not a staircase in these two.
-    line = (
-        "-"
-        if front[upward].is_monotonic_increasing or front[upward].is_monotonic_decreasing
-        else ""
-    )
+    is_staircase = front[upward].is_monotonic_increasing or front[upward].is_monotonic_decreasing
+    line = "-" if is_staircase else ""
     steps = {"drawstyle": "steps-post", "color": BLUE, "ms": 4, "label": "Pareto front"}
     ax.plot(front[column], front[upward], "o" + line, **steps)
     for row, marker, area, colour, label in (

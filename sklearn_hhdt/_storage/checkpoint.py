@@ -69,9 +69,8 @@ class Checkpoint:
 def padded(logged: Any, width: int) -> np.ndarray:
     """Logged lines of measures or objectives. Those that an older format lacks are NaN."""
     lines = np.array(logged, float)
-    return np.concatenate(
-        [lines, np.full((*lines.shape[:-1], width - lines.shape[-1]), np.nan)], -1
-    )
+    lacking = np.full((*lines.shape[:-1], width - lines.shape[-1]), np.nan)
+    return np.concatenate([lines, lacking], -1)
 
 
 def _append(path: Path, results: dict[str, Any]) -> None:

@@ -27,9 +27,8 @@ def fingerprint(value: Any) -> str:
     digest = hashlib.sha256()
     try:
         for piece in _pieces(value, []):
-            digest.update(
-                piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece
-            )
+            is_text = isinstance(piece, str)
+            digest.update(piece.encode(errors="backslashreplace") if is_text else piece)
             digest.update(b"\0")
     except RecursionError:
         raise _refusal(value) from None
@@ -154,11 +153,8 @@ def _parts_of_code(value: Any) -> Any:
     used |= zip(code.co_freevars, cells, strict=True)
     for name, module in list(used.items()):
         if isinstance(module, types.ModuleType) and not _is_installed(module.__name__):
-            used[name] = [
-                vars(module).get(s.argval)
-                for s in steps
-                if "LOAD_" in s.opname and isinstance(s.argval, str)
-            ]
+            loaded = (step.argval for step in steps if "LOAD_" in step.opname)
+            used[name] = [vars(module).get(each) for each in loaded if isinstance(each, str)]
     written = _written_names(steps)
     read = {name: x for name, x in used.items() if name not in written}
     return code, value.__defaults__, value.__kwdefaults__, read

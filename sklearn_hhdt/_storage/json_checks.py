@@ -95,9 +95,8 @@ def _check_terms(tree: Tree, schema: Schema) -> None:
     require(np.isin(tree.term_features, numeric).all(), "a term is not a numeric feature")
     require(np.isfinite(tree.term_coefficients).all(), "a coefficient is not finite")
     floors, shares = tree.term_floors, tree.term_shares
-    require(
-        not ((floors <= 0) | np.isinf(floors)).any(), "the floor of a logarithm is out of range"
-    )
+    is_stray = (floors <= 0) | np.isinf(floors)
+    require(not is_stray.any(), "the floor of a logarithm is out of range")
     require(((shares >= 0) & (shares <= 1)).all(), "a term's share is out of range")
 
 
@@ -105,9 +104,8 @@ def _check_tests(tree: Tree, n_values: np.ndarray) -> None:
     inner = tree.n_children > 0
     features, n_listed = tree.feature[inner], tree.n_listed[inner].astype(np.int64)
     is_sum, threshold = features == SEVERAL_FEATURES, tree.threshold[inner]
-    require(
-        (is_sum | (features >= 0) & (features < len(n_values))).all(), "a feature is out of range"
-    )
+    is_known = (features >= 0) & (features < len(n_values))
+    require((is_sum | is_known).all(), "a feature is out of range")
     sizes = np.where(is_sum, -1, n_values[np.maximum(features, 0)])
     has_threshold = (sizes < 0) | (threshold == np.inf)
     require((np.isnan(threshold) != has_threshold).all(), "a test does not fit its feature")
@@ -117,9 +115,8 @@ def _check_tests(tree: Tree, n_values: np.ndarray) -> None:
     require((tree.n_children[inner] == branches).all(), "a test has the wrong number of children")
     require(np.isin(tree.listed_branch, (0, 1)).all(), "listed_branch is out of range")
     for_gaps = tree.missing_branch
-    require(
-        ((for_gaps >= -1) & (for_gaps < tree.n_children)).all(), "missing_branch is out of range"
-    )
+    is_branch = (for_gaps >= -1) & (for_gaps < tree.n_children)
+    require(is_branch.all(), "missing_branch is out of range")
     listed = tree.listed_values
     require(listed.shape == (n_listed.sum(),), "listed_values does not match n_listed")
     owners = np.repeat(np.arange(len(sizes)), n_listed)

@@ -135,12 +135,10 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
     tree = Tree(**arrays, slack=stored["slack"], is_log=has_amounts and stored["is_log"])
     check_tree(tree, schema, len(classes))
     tree = with_row_counts(tree, params.get("class_weight"))
-    strategy = check_choice(
-        "missing_predict", document["missing_predict"], options_of("missing_predict")
-    )
-    estimator._adopt(
-        tree, schema, classes, strategy, check_integer("cost", document["cost"], 0, 2**63)
-    )
+    strategies = options_of("missing_predict")
+    strategy = check_choice("missing_predict", document["missing_predict"], strategies)
+    cost = check_integer("cost", document["cost"], 0, 2**63)
+    estimator._adopt(tree, schema, classes, strategy, cost)
     return estimator
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.columns import DATETIME, DURATION, encode_ordered
+from .._induction.model.tests import tested_values
 from .conditions import Terms
 from .thresholds import last_within
 from .view import TreeView
@@ -123,17 +124,6 @@ def _input(view: TreeView, place: int) -> Input:
     if len(set(keys)) < len(keys) and place in view.tree._tested:
         raise ValueError(f"Column {name!r} has different categories that are the same as text.")
     return Input(name, TEXT, keys)
-
-
-def tested_values(terms: Terms, X: np.ndarray, rows: Any) -> np.ndarray:
-    total: Any = 0.0
-    with np.errstate(invalid="ignore", over="ignore"):
-        for feature, coefficient, floor in terms:
-            column = X[rows, feature]
-            total = total + coefficient * (
-                column if floor is None else np.log(np.maximum(column, floor))
-            )
-    return total
 
 
 def shares_of_rows(fork: Fork, X: np.ndarray, rows: Any = ...) -> dict[int, np.ndarray]:

@@ -54,9 +54,8 @@ class TreeView:
 
     def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> np.ndarray:
         """Which predictions differ; amounts, by more than this multiple of the spread of ours."""
-        return (
-            np.abs(ours - theirs) > tolerance * np.std(ours) if self.has_amounts else ours != theirs
-        )
+        margin = tolerance * np.std(ours) if self.has_amounts else None
+        return ours != theirs if margin is None else np.abs(ours - theirs) > margin
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -66,11 +65,9 @@ class TreeView:
     def positive(self) -> int:
         """The place of the class whose risk is shown."""
         label, classes = self.estimator.positive_class, self.estimator.classes_.tolist()
-        return (
-            self.cutoff.positive
-            if self.cutoff and label is None
-            else positive_place(label, classes)
-        )
+        if self.cutoff and label is None:
+            return self.cutoff.positive
+        return positive_place(label, classes)
 
     @property
     def decisive_risk(self) -> float:
@@ -160,9 +157,8 @@ class TreeView:
         if self.gap_branches[parent] >= 0:
             gaps = HERE if branch == self.gap_branches[parent] else ELSEWHERE
         else:
-            gaps = (
-                HALTS if self.strategy == "halt" else BLENDED if tree._weight[node] else ELSEWHERE
-            )
+            if_explored = BLENDED if tree._weight[node] else ELSEWHERE
+            gaps = HALTS if self.strategy == "halt" else if_explored
         categories, threshold = self.schema.categories.get(terms[0][0]), tree.threshold[parent]
         if categories is None:
             bound = self.bound(parent)
@@ -175,9 +171,8 @@ class TreeView:
         elif branch == tree.listed_branch[parent]:
             codes = tree._listed(parent).tolist()
         elif branch == tree.missing_branch[parent]:
-            return Condition(
-                terms, gaps, codes=frozenset(tree._listed(parent).tolist()), excludes=True
-            )
+            listed = frozenset(tree._listed(parent).tolist())
+            return Condition(terms, gaps, codes=listed, excludes=True)
         else:
             codes = np.setdiff1d(everything, tree._listed(parent)).tolist()
         return Condition(terms, gaps, codes=frozenset(codes))

@@ -108,11 +108,9 @@ class Wording:
     def answer(self, node: int) -> str:
         """Its class, its amount or its formula."""
         view = self.view
-        return (
-            " ".join(self.amounts.parts(node))
-            if view.has_amounts
-            else view.classes[view.labels[node]]
-        )
+        if view.has_amounts:
+            return " ".join(self.amounts.parts(node))
+        return view.classes[view.labels[node]]
 
     def class_name(self, node: int) -> str:
         """For a drawing, where a bare number would not be taken for a class."""
@@ -129,9 +127,8 @@ class Wording:
         shares = tree.probabilities[node] * (tree._weight[node] > 0)
         order = [place for place in np.argsort(-shares, kind="stable") if shares[place]]
         shown = [form.format(self.view.classes[p], self.percent(shares[p])) for p in order]
-        return (
-            shown if len(shown) <= _MAX_CLASSES_SHOWN else [*shown[: _MAX_CLASSES_SHOWN - 1], "..."]
-        )
+        is_short = len(shown) <= _MAX_CLASSES_SHOWN
+        return shown if is_short else [*shown[: _MAX_CLASSES_SHOWN - 1], "..."]
 
     def percent(self, share: float) -> str:
         """Rounded, but never to 0% or 100% unless that is so."""

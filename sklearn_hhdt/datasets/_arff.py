@@ -232,9 +232,8 @@ def _convert(path: Path, attribute: Attribute, cells: tuple[str, ...], lines: li
 
     def date(cell: str) -> datetime.datetime:
         assert attribute.dates is not None
-        epoch = datetime.datetime(
-            1970, 1, 1, tzinfo=datetime.UTC if attribute.dates.has_zone else None
-        )
+        zone = datetime.UTC if attribute.dates.has_zone else None
+        epoch = datetime.datetime(1970, 1, 1, tzinfo=zone)
         return epoch if cell == _EPOCH else attribute.dates.read(cell)
 
     read: Any = {"numeric": _number, "nominal": code, "date": date, "string": str}[attribute.kind]

@@ -76,9 +76,8 @@ def _assemble(found: dict[str, str]) -> datetime.datetime:
         hour = int(found["h"]) % 12 + 12 * (found.get("a", "").lower() == "pm")
     minute, second, milliseconds = (int(found.get(letter, 0)) for letter in "msS")
     # Six digits are what other programs write under this pattern, and can only be a fraction.
-    micro = (
-        int(found["S"].ljust(6, "0")[:6]) if len(found.get("S", "")) > 3 else 1000 * milliseconds
-    )
+    is_fine = len(found.get("S", "")) > 3
+    micro = int(found["S"].ljust(6, "0")[:6]) if is_fine else 1000 * milliseconds
     time = datetime.time(hour, minute, second, micro, _zone(found.get("Z") or found.get("X")))
     date = datetime.date(year, int(month), int(found.get("d", 1)))
     if "D" in found:

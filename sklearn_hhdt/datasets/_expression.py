@@ -76,9 +76,8 @@ def load_expression(
     warn_of_summaries(path, sheet.genes, values)
     names = _made_unique([row.cells[0] for row in sheet.genes])
     data = pd.DataFrame(values.T, index=sheet.samples, columns=names)
-    return make_dataset(
-        path, data, pd.Series(labels, sheet.samples, name="class"), None, return_X_y
-    )
+    target = pd.Series(labels, sheet.samples, name="class")
+    return make_dataset(path, data, target, None, return_X_y)
 
 
 def _made_unique(names: list[str]) -> list[str]:

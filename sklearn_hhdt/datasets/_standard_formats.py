@@ -20,9 +20,8 @@ def is_gct(lines: list[str]) -> bool:
 
 
 def is_series_matrix(lines: list[str]) -> bool:
-    return any(
-        line.lstrip('"').startswith(("!Series_", "!Sample_", _GEO_BEGIN)) for line in lines[:200]
-    )
+    starts = "!Series_", "!Sample_", _GEO_BEGIN
+    return any(line.lstrip('"').startswith(starts) for line in lines[:200])
 
 
 def _delimiter(header: str, sep: str | None) -> str:
@@ -50,10 +49,8 @@ def read_gct(path: Path, lines: list[str], sep: str | None, annotation_columns: 
     if len(rows) != 1 + n_rows + n_genes:
         found = len(rows) - 1 - n_rows
         raise file_error(path, filled[1] + 1, f"it promises {n_genes} genes, but has {found}.")
-    dropped = {
-        *range(1, 1 + n_columns),
-        *given_columns(path, rows[0].cells, annotation_columns or ()),
-    }
+    given = given_columns(path, rows[0].cells, annotation_columns or ())
+    dropped = {*range(1, 1 + n_columns), *given}
     rows = without_columns([Row(line, cells[:width]) for line, cells in rows], dropped)
     annotations = {
         row.cells[0]: ["" if cell in ("na", "-666") else cell for cell in row.cells[1:]]
@@ -129,9 +126,8 @@ def _sample_annotations(described: list[list[str]]) -> tuple[_Rows, _Rows]:
                 tag = tag.strip() + ("" if channel != "_ch2" else channel)
                 values = by_tag.setdefault(tag, [""] * len(cells))
                 values[place] = "; ".join(filter(None, (values[place], value.strip())))
-        has_one_tag = (
-            is_characteristic and len({cell.partition(":")[0] for cell in cells if cell}) == 1
-        )
+        tags = {cell.partition(":")[0] for cell in cells if cell}
+        has_one_tag = is_characteristic and len(tags) == 1
         shown = [cell.partition(":")[2].strip() or cell for cell in cells] if has_one_tag else cells
         by_title.setdefault(title, []).append(shown)
     return by_tag, {title: each[0] for title, each in by_title.items() if len(each) == 1}

@@ -35,9 +35,12 @@ class Amounts(NamedTuple):
         high = LOWEST_SHARE + SHARE_RANGE * np.clip((amounts - self.origin) / self.unit, 0, 1)
         return np.column_stack([1 - high, high])
 
+    def of_units(self, units: np.ndarray) -> np.ndarray:
+        return self.origin + self.unit * units
+
     def of_shares(self, shares: np.ndarray) -> np.ndarray:
         units = in_units(shares)
-        return np.where(units > NO_EVENTS, self.origin + self.unit * units, self.least)
+        return np.where(units > NO_EVENTS, self.of_units(units), self.least)
 
     def least_loss(self, shares: np.ndarray, weights: np.ndarray) -> float:
         """What the engine's loss would be with a leaf for each row."""

@@ -83,11 +83,8 @@ def index_columns(table: Table, features: np.ndarray) -> Columns:
     numeric, nominal = np.flatnonzero(n_values < 0), np.flatnonzero(n_values >= 0)
     features["slot"][numeric] = np.arange(len(numeric))
     features["slot"][nominal] = np.arange(len(nominal))
-    columns = Columns(
-        features,
-        np.empty((len(numeric), n_rows), np.int64),
-        np.empty((len(nominal), n_rows), np.uint32),
-    )
+    order = np.empty((len(numeric), n_rows), np.int64)
+    columns = Columns(features, order, np.empty((len(nominal), n_rows), np.uint32))
 
     # Sorting integers that end in the row is several times faster than an argsort.
     row_mask = (1 << n_rows.bit_length()) - 1

@@ -19,6 +19,10 @@ class Table(Bundle):
     weights: np.ndarray
     soft: np.ndarray  # (n_rows, n_classes) shares of each row's weight; or empty, for hard labels
 
+    def take(self, rows: np.ndarray) -> "Table":
+        soft = self.soft[rows] if len(self.soft) else self.soft
+        return make_table(self.X[rows], self.y[rows], self.weights[rows], soft)
+
 
 class Traits(NamedTuple):
     """What decides whether a choice can matter on some training data."""

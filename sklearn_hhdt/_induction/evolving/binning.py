@@ -23,8 +23,9 @@ class Binned(NamedTuple):
     def test(self, cut: int, mask: int, branches: tuple[Any, Any]) -> Test:
         loose = Test(self.terms, branches, missing_branch=int(not mask & 1 << GAP_BIN), role=LOOSE)
         if self.kind == ORDERED:
+            is_known_against_missing = cut > len(self.edges)
             return loose._replace(
-                threshold=self.edges[cut - 1] if cut <= len(self.edges) else math.inf
+                threshold=math.inf if is_known_against_missing else self.edges[cut - 1]
             )
         is_left = mask >> self.edges & 1 == 1
         listed_branch = 0 if self.kind == SINGLES else mask >> ABSENT_BIN & 1

@@ -105,9 +105,8 @@ def _order_bins(
         if weight > 0 and kind == ORDERED and bin == GAP_BIN:
             has_gaps = 1
         elif weight > 0:
-            order[n_bins] = (
-                int(lines[bin, pivot] / weight * 2.0**40) << 8 | bin if kind == GROUPS else bin
-            )
+            key = int(lines[bin, pivot] / weight * 2.0**40) if kind == GROUPS else 0
+            order[n_bins] = key << 8 | bin
             n_bins += 1
     if kind == GROUPS:
         sort_keys(order[:n_bins])
@@ -123,11 +122,8 @@ def _gain(left: np.ndarray, whole: np.ndarray) -> float:
     for stat in range(len(left) - 1):
         squares += (left[stat] * weight - whole[stat] * on_left) ** 2
     spread = weight * on_left * (weight - on_left)
-    return (
-        squares / spread
-        if weight - on_left > EPSILON and squares > _NOISE**2 * spread * weight
-        else 0.0
-    )
+    is_real = weight - on_left > EPSILON and squares > _NOISE**2 * spread * weight
+    return squares / spread if is_real else 0.0
 
 
 @helper

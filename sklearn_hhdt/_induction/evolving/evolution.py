@@ -17,7 +17,7 @@ from ..data.columns import TrainingData
 from ..data.table import Table
 from ..growing.arena import Arena
 from ..model.nodes import NUMERIC, SUM
-from ..model.tests import LEAF, Test, on_column
+from ..model.tests import LEAF, Test, on_column, tested_values
 from . import state
 from .binning import MAX_BINS, Binned, bin_codes, bin_numbers
 from .breeding import breed
@@ -51,14 +51,9 @@ class Evolution:
         weighty = np.flatnonzero(table.weights)
         most = min(_MAX_ROWS, _MAX_ENTRIES // data.n_classes)
         self._rows = np.sort(self._rng.permutation(weighty)[:most])
-        weights = table.weights[self._rows] * (
-            table.weights.sum() / table.weights[self._rows].sum()
-        )
-        shares = (
-            table.soft[self._rows]
-            if len(table.soft)
-            else np.eye(data.n_classes)[table.y[self._rows]]
-        )
+        self._X, y, weights = table.X, table.y[self._rows], table.weights[self._rows]
+        weights = weights * (table.weights.sum() / weights.sum())
+        shares = table.soft[self._rows] if len(table.soft) else np.eye(data.n_classes)[y]
         self._stats = shares * weights[:, None]
         self._features = self._promising(data, merits)
         nodes = greedy.model.nodes[: greedy.usage["n_nodes"]]
@@ -71,7 +66,7 @@ class Evolution:
             self._breeder = SumBreeder(data, allowed, growth.max_terms)
         self._grid = self._new_grid(data, rules["min_rows"] > 0)
         self._archive, self._nursery = self._new_room(data, rules, len(self._rows) / len(weighty))
-        terms = greedy.model.terms[["feature", "coefficient", "floor", "share"]]
+        terms = greedy.model.terms
         sums = nodes[nodes["kind"] == SUM][["first_item", "n_items"]].tolist()
         self._add_sums([tuple(terms[first : first + n].tolist()) for first, n in sums])
 
@@ -112,16 +107,8 @@ class Evolution:
         rows, stats = np.nonzero(entries)
         starts = np.searchsorted(rows, np.arange(len(entries) + 1)).astype(np.uint32)
         keys = self._rng.integers(2**62, size=len(entries))
-        return Grid(
-            bins,
-            columns,
-            needs,
-            starts,
-            stats.astype(np.int32),
-            entries[rows, stats],
-            keys,
-            data.costs,
-        )
+        by_entry = stats.astype(np.int32), entries[rows, stats]
+        return Grid(bins, columns, needs, starts, *by_entry, keys, data.costs)
 
     def _new_room(
         self, data: TrainingData, rules: plan.Rules, sampled: float
@@ -218,9 +205,8 @@ class Evolution:
         free = np.setdiff1d(np.arange(len(place_of), len(grid.columns)), used)
         sums = [terms for terms in sums if all(term[0] in place_of for term in terms)]
         for place, terms in zip(free, sums, strict=False):
-            assert self._breeder is not None
             self._binned[place] = binned = bin_numbers(
-                terms, self._breeder.values(terms, self._rows)
+                terms, tested_values(terms, self._X, self._rows)
             )
             grid.bins[:, place], grid.columns["n_bins"][place] = binned.bins, binned.n_bins
             grid.needs[place] = np.resize(

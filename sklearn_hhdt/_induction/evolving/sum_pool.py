@@ -16,19 +16,10 @@ _MAX_FITTED_ROWS = 2_000
 
 class SumBreeder:
     def __init__(self, data: TrainingData, allowed: np.ndarray, max_terms: int) -> None:
-        self._table, self._proposer = data.table, Proposer(data, allowed)
+        self._proposer = Proposer(data, allowed)
         self._basis, self._sums = self._proposer.basis, self._proposer.sums_of(max_terms)
         self._max_terms = min(max_terms, len(self._basis.features))
         self._place_of = {feature: at for at, feature in enumerate(self._basis.features.tolist())}
-
-    def values(self, terms: Terms, rows: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(rows))
-        for feature, coefficient, floor, _ in terms:
-            column = self._table.X[rows, feature]
-            total += coefficient * (
-                column if np.isnan(floor) else np.log(np.maximum(column, floor))
-            )
-        return total
 
     def breed(self, rows: np.ndarray, stats: np.ndarray, tested: Terms, rng: Any) -> list[Terms]:
         """For a node, given its rows, their statistics, and what it tests now."""
@@ -48,7 +39,7 @@ class SumBreeder:
         """What greedy growth would propose."""
         sums, weights = self._sums, stats.sum(axis=1)
         self._proposer.propose(rows.astype(np.uint32), weights, stats.sum(axis=0))
-        terms = sums.terms[["feature", "coefficient", "floor", "share"]].tolist()
+        terms = sums.terms.tolist()
         bounds = sums.bounds[: sums.status["n_sums"] + 1].tolist()
         return [tuple(terms[a:b]) for a, b in itertools.pairwise(bounds)]
 

@@ -85,9 +85,8 @@ def make_draft(archive: Archive, nursery: Nursery) -> None:
         draft[node] = draft[MAX_NODES + _draw_node(archive.genes[donor], donor, progress)]
     elif not (progress.operator == ROTATION and _rotate(draft, node, uniform(progress) < 0.5)):
         progress.marked = node
-        progress.operator = (
-            RIVAL if draft[node].column == NONE or progress.operator != REFIT else REFIT
-        )
+        if draft[node].column == NONE or progress.operator != REFIT:
+            progress.operator = RIVAL
 
 
 @inlined
@@ -121,9 +120,8 @@ def allow_columns(is_first: bool, grid: Grid, archive: Archive, nursery: Nursery
         return
     dropped = genes[_draw_node(genes, progress.parent, progress)].column
     is_dropping = dropped != NONE and uniform(progress) < _DROP_COLUMN
-    dropped = (
-        grid.needs[dropped, int(uniform(progress) * grid.needs.shape[1])] if is_dropping else NONE
-    )
+    term = int(uniform(progress) * grid.needs.shape[1]) if is_dropping else 0
+    dropped = grid.needs[dropped, term] if is_dropping else NONE
     n_genes = 2 * (progress.parent // TREES_PER_SIZE) + 1
     for step in range(n_genes + n_columns):
         index = genes[step].column if step < n_genes else step - n_genes
@@ -132,9 +130,8 @@ def allow_columns(is_first: bool, grid: Grid, archive: Archive, nursery: Nursery
         for need in grid.needs[max(index, 0), : grid.needs.shape[1] * (index != NONE)]:
             if need != dropped and not allowed[need] and grid.columns[need].cost <= left:
                 allowed[need], left = True, left - grid.columns[need].cost
-                progress.columns_key ^= grid.keys[need % len(grid.keys)] >> 1 + need // len(
-                    grid.keys
-                )
+                turns, row = divmod(need, len(grid.keys))  # there may be more columns than rows
+                progress.columns_key ^= grid.keys[row] >> (1 + turns)
     for index in range(n_columns):
         is_paid = grid.columns[index].n_bins > 0
         for need in grid.needs[index]:
@@ -169,9 +166,8 @@ def refit(index: int, gene: Gene, grid: Grid, archive: Archive, nursery: Nursery
     sprout, n_scanned = nursery.sprouts[index], start_histogram(grid, nursery, 1.0)
     wishes = cleared(nursery.sums[1], n_stats + 1)
     for row in nursery.rows[sprout.start : sprout.stop]:
-        saved = _loss_below(row, gene.right, grid, nursery) - _loss_below(
-            row, gene.left, grid, nursery
-        )
+        on_right = _loss_below(row, gene.right, grid, nursery)
+        saved = on_right - _loss_below(row, gene.left, grid, nursery)
         if saved:
             wishes[int(saved < 0)] += abs(saved)
             add_to_histogram(row, int(saved < 0), abs(saved), n_scanned, grid, nursery)

@@ -54,9 +54,8 @@ def keep_within_budget(
     end = 0
     for place in range(len(order) - 1, -1, -1):
         index = order[place]
-        end = _tabulate(
-            nodes[index], index, ledger[index].as_leaf, finish.max_leaves, end, knapsack
-        )
+        as_leaf = ledger[index].as_leaf
+        end = _tabulate(nodes[index], index, as_leaf, finish.max_leaves, end, knapsack)
         if end < 0:
             return False
     losses, best = _own(knapsack, order[0]), 0

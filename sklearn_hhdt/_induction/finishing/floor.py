@@ -30,11 +30,8 @@ def enforce_floor(
             if not node.n_children:
                 break
             branch = branch_of(node, tested_value(node, table.X[row], model), model.listed)
-            index = (
-                heaviest_child(nodes, node)
-                if branch == NO_BRANCH
-                else child_at(nodes, node, branch)
-            )
+            is_gap = branch == NO_BRANCH
+            index = heaviest_child(nodes, node) if is_gap else child_at(nodes, node, branch)
     for index in order:
         node, in_children, fewest = nodes[index], 0, rules.min_rows
         for child in range(node.first_child, node.first_child + node.n_children):

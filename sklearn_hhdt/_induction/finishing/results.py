@@ -61,11 +61,8 @@ def measure_size(
             line.n_nodes += node.n_branches * is_counting
             line.n_leaves += (node.n_branches - 1) * is_counting
             for term in range(node.n_items if node.kind == SUM else 1):
-                feature = (
-                    model.terms[node.first_item + term].feature
-                    if node.kind == SUM
-                    else node.feature
-                )
+                at = node.first_item + term
+                feature = model.terms[at].feature if node.kind == SUM else node.feature
                 line.n_terms += is_counting
                 line.column_cost += features[feature].cost * (is_counting and not is_paid[feature])
                 is_paid[feature] = is_counting

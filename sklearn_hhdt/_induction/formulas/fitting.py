@@ -102,9 +102,8 @@ class Fitter:
         return Fit(formula, loss, loss / max(n_rows, 1), weights, target, target - linear)
 
     def _choose(self, table: np.ndarray, weights: np.ndarray, n_rows: float) -> np.ndarray:
-        chosen = self.selector.select(cross_products(table, weights)[None], np.array([n_rows]))[1][
-            0
-        ]
+        products = cross_products(table, weights)
+        _, (chosen,) = self.selector.select(products[None], np.array([n_rows]))
         return chosen[chosen != NO_TERM]
 
     def _solve(self, table: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -104,9 +104,8 @@ def grow(
             push(arena.pending, index)
             return status.NEEDS_SUMS
         start, stop = bud.start, bud.start + summary.n_rows
-        rows = NodeRows(
-            stack.rows[start:stop], stack.weights[start:stop], start, stack, grower.index
-        )
+        weights = stack.weights[start:stop]
+        rows = NodeRows(stack.rows[start:stop], weights, start, stack, grower.index)
         state.node, state.lowest, state.highest = index, bud.lowest, bud.highest
         state.only = grower.given.model.nodes[bud.given].feature if role == BEST_CUT else NO_FEATURE
         if role > BEST_CUT:

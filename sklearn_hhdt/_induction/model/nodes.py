@@ -40,10 +40,10 @@ class Node(Record):
 
 
 class Term(Record):
+    feature: i8
     coefficient: f8
     floor: f8  # the term is log(max(value, floor)); NaN for the value itself
     share: f8  # of the sum's importance
-    feature: i8
 
 
 class Height(Record):

@@ -23,9 +23,7 @@ def ends_of(tree: Tree, X: np.ndarray, strategy: int = FOLLOW_HEAVIEST) -> np.nd
 
 
 def answers_of(tree: Tree, X: np.ndarray, strategy: int, as_labels: bool) -> np.ndarray:
-    """Class probabilities, or the places of the classes that they lead to; or a column of
-    amounts.
-    """
+    """Class probabilities, or the places of the classes that they lead to; or amounts."""
     ends = ends_of(tree, X, strategy)
     answers = (tree._labels if as_labels else tree._answers).take(ends, axis=0)
     for node, formula in tree._formulas.items():

@@ -4,6 +4,7 @@
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,16 @@ def on_column(feature: int) -> tuple[tuple[int, float, float, float], ...]:
     return ((feature, 1.0, math.nan, 1.0),)
 
 
+def tested_values(terms: Sequence[tuple[Any, ...]], X: np.ndarray, rows: Any) -> np.ndarray:
+    """Of terms that start with a feature, a coefficient, and a floor or else None or NaN."""
+    total: Any = 0.0
+    with np.errstate(invalid="ignore", over="ignore"):
+        for feature, coefficient, floor, *_ in terms:
+            column, is_plain = X[rows, feature], floor is None or math.isnan(floor)
+            total = total + coefficient * (column if is_plain else np.log(column.clip(floor)))
+    return total
+
+
 class Given(Bundle):
     """Tests as the grower reads them."""
 
@@ -55,21 +66,22 @@ def breadth_first(root: Test | int) -> list[Test | int]:
     return nodes
 
 
+def _roles(root: Test | int) -> list[int]:
+    return [node.role if isinstance(node, Test) else node for node in breadth_first(root)]
+
+
 def is_complete(root: Test | int) -> bool:
     """Whether the tests leave nothing to search for."""
-    roles = {node.role if isinstance(node, Test) else node for node in breadth_first(root)}
-    return roles.isdisjoint((FREE, BEST_CUT))
+    return {FREE, BEST_CUT}.isdisjoint(_roles(root))
 
 
 def tests_of(tree: Tree) -> Test | int:
     nodes: list[Test | int] = [LEAF] * tree.node_count
-    terms = tree._model.terms[["feature", "coefficient", "floor", "share"]]
     for node in reversed(np.flatnonzero(tree.n_children).tolist()):
         first, is_sum = tree.first_child[node], tree.n_terms[node] > 0
+        terms = tuple(tree._model.terms[tree._items(node)].tolist())
         nodes[node] = Test(
-            tuple(terms[tree._items(node)].tolist())
-            if is_sum
-            else on_column(int(tree.feature[node])),
+            terms if is_sum else on_column(int(tree.feature[node])),
             tuple(nodes[first : first + tree.n_children[node]]),
             float(tree.threshold[node]),
             () if is_sum else tuple(tree._listed(node).tolist()),
@@ -86,7 +98,7 @@ def build_tree(root: Test | int, slack: float = 0.0) -> Tree:
     _, branches, thresholds, listed, listed_branches, missing_branches, _ = zip(*tests, strict=True)
     sums = [test.terms * test.is_sum for test in tests]
     terms = np.array([term for each in sums for term in each]).reshape(-1, 4)
-    names = (TERM_ARRAYS[field] for field in ("feature", "coefficient", "floor", "share"))
+    no_classes = np.empty((len(tests), 0))
     return Tree(
         feature=[SEVERAL_FEATURES if test.is_sum else test.terms[0][0] for test in tests],
         threshold=thresholds,
@@ -97,15 +109,12 @@ def build_tree(root: Test | int, slack: float = 0.0) -> Tree:
         listed_branch=listed_branches,
         missing_branch=missing_branches,
         n_terms=list(map(len, sums)),
-        **dict(zip(names, terms.T, strict=True)),
-        **dict.fromkeys(
-            ("class_weights", "class_rows", "probabilities"), np.empty((len(tests), 0))
-        ),
+        **dict(zip(TERM_ARRAYS.values(), terms.T, strict=True)),
+        **dict.fromkeys(("class_weights", "class_rows", "probabilities"), no_classes),
         **dict.fromkeys(("value_below", "value_above"), np.full(len(tests), np.nan)),
         costs=np.empty((0, 0)),
     )
 
 
 def as_given(root: Test | int, slack: float = 0.0) -> Given:
-    roles = [node.role if isinstance(node, Test) else node for node in breadth_first(root)]
-    return Given(build_tree(root, slack)._model, np.array(roles, np.int8))
+    return Given(build_tree(root, slack)._model, np.array(_roles(root), np.int8))

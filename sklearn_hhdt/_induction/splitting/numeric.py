@@ -155,14 +155,12 @@ def _scan_both_ways(
         add_local(space.left, batch.shape.n_present, table, node.lookup, row_of(entry), weight)
     for label in range(batch.shape.n_present):
         known += space.left[label]
-    lacks_rows = _rows_lacking(entries, node, queue.state) + _rows_lacking(
-        missing, node, queue.state
-    )
+    lacks_rows = _rows_lacking(entries, node, queue.state)
+    lacks_rows += _rows_lacking(missing, node, queue.state)
     if min(known, batch.shape.known - known) >= queue.state.min_side - EPSILON and not lacks_rows:
         enqueue_pair(queue, candidate, GAPS_APART, space.left, machine)
-    _scan_weights(
-        code | GAPS_FIRST, entries, missing, missing[:0], table, node, space, queue, machine
-    )
+    code |= GAPS_FIRST
+    _scan_weights(code, entries, missing, missing[:0], table, node, space, queue, machine)
 
 
 @helper

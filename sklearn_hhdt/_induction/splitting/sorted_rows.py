@@ -47,9 +47,8 @@ def count_known(entries: np.ndarray) -> int:
         return high
     while low < high:
         middle = (low + high) // 2
-        low, high = (
-            (low, middle) if rank_of(entries[middle]) == MISSING_RANK else (middle + 1, high)
-        )
+        is_missing = rank_of(entries[middle]) == MISSING_RANK
+        low, high = (low, middle) if is_missing else (middle + 1, high)
     return low
 
 

@@ -73,9 +73,8 @@ def propose_sums(
         label = _take_heaviest(selection.class_weights)
         if min(counts[label], total - counts[label]) < _MIN_CLASS_WEIGHT:
             break
-        _correlate_class(
-            table, label, counts[label] / total, rows, weights, total, basis, selection
-        )
+        mean = counts[label] / total
+        _correlate_class(table, label, mean, rows, weights, total, basis, selection)
         n_terms = _select(basis.values, rows, weights, total, n_rows, selection)
         if n_terms > 1:
             _write_sum(n_terms, 2 + (n_rows >= _ROWS_FOR_A_THIRD_DIGIT), basis, selection, sums)

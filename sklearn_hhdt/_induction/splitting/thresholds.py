@@ -26,9 +26,8 @@ def _rounded(value: float, decimals: float) -> float:
     if not abs(decimals) <= _MAX_EXACT_POWER:
         return value
     scale = math.pow(10.0, abs(decimals))
-    return 0.0 + (
-        np.rint(value * scale) / scale if decimals > 0 else np.rint(value / scale) * scale
-    )
+    rounded = np.rint(value * scale) / scale if decimals > 0 else np.rint(value / scale) * scale
+    return rounded + 0.0  # never -0
 
 
 @helper

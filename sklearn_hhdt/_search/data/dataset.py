@@ -95,9 +95,8 @@ def read_datasets(given: Any, is_raw: bool, are_amounts: bool) -> list[Dataset]:
             )
         name = str(key if isinstance(given, Mapping) else item.get("name", key))
         weights, groups = item.get("sample_weight"), item.get("groups")
-        datasets.append(
-            read_dataset(name, item["data"], item["target"], weights, groups, is_raw, are_amounts)
-        )
+        X, y = item["data"], item["target"]
+        datasets.append(read_dataset(name, X, y, weights, groups, is_raw, are_amounts))
     if not datasets:
         raise ValueError("The list of datasets is empty.")
     return datasets

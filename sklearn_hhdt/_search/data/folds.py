@@ -78,10 +78,8 @@ class Folds:
                     X, y = clone(step).fit_resample(X, y)
                     continue
                 head = Pipeline([("step", clone(step))])
-                is_weighted = f"{name}__" in template.weighted
-                extra = (
-                    {"step__sample_weight": weights} if is_weighted and weights is not None else {}
-                )
+                is_weighted = f"{name}__" in template.weighted and weights is not None
+                extra = {"step__sample_weight": weights} if is_weighted else {}
                 X, X_test = head.fit_transform(X, y, **extra), head.transform(X_test)
                 steps.append((name.rpartition("__")[2], head[0]))
         if template.prefix not in template.weighted:
@@ -117,9 +115,8 @@ class Folds:
             params = preparation.params | self.for_fold(index, preparation.params)
             encoded = encode_sample(sample, params, warn=False)
             X = encode(frame, encoded.schema, type(self._template.tree).__name__, warn=False)
-            weights = (
-                np.ones(len(rows)) if dataset.test_weights is None else dataset.test_weights[rows]
-            )
+            given = dataset.test_weights
+            weights = np.ones(len(rows)) if given is None else given[rows]
             test = make_table(X, dataset.labels.strata[rows], weights)
             return (encoded, test), encoded.table.nbytes + test.nbytes
 

@@ -37,9 +37,8 @@ def make_splits(dataset: Dataset, cv: Any, seed: int, scorings: list[Any]) -> li
             splits = _given_splits(dataset, cv)
             is_strict = any(map(is_undefined_without_a_class, scorings))
         else:
-            is_strict = any(
-                needs_every_class(each, len(dataset.labels.classes)) for each in scorings
-            )
+            n_classes = len(dataset.labels.classes)
+            is_strict = any(needs_every_class(each, n_classes) for each in scorings)
             splits = _own_splits(dataset, cv, seed, is_strict)
         if is_strict and (code := _untested_class(dataset, splits)) is not None:
             raise ValueError(
@@ -63,9 +62,8 @@ def _given_splits(dataset: Dataset, cv: Any) -> list[Split]:
     splitter = check_cv(cv, dataset.y, classifier=not dataset.labels.are_amounts)
     rows = np.arange(len(dataset.labels.codes))
     try:
-        splits = [
-            (rows[a], rows[b]) for a, b in splitter.split(dataset.X, dataset.y, dataset.groups)
-        ]
+        given = splitter.split(dataset.X, dataset.y, dataset.groups)
+        splits = [(rows[train], rows[test]) for train, test in given]
     except IndexError as error:
         raise ValueError(f"cv names rows that do not exist: {error}") from error
     if not splits or not all(len(train) and len(test) for train, test in splits):

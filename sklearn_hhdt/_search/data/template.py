@@ -90,9 +90,8 @@ def make_template(estimator: Any, allowed: tuple[type, ...], seed: int) -> Templ
         seeds.pop(prefix + "random_state", None)  # nothing in it is random
     estimator.set_params(**seeds)
     # The classifier gets the weights unless it declines them, and a transformer only if it asks.
-    weighted = [
-        f"{name}__" for name, step in leading_steps(estimator) if weight_request(step, "fit")
-    ]
+    asking = (name for name, step in leading_steps(estimator) if weight_request(step, "fit"))
+    weighted = [f"{name}__" for name in asking]
     weighted += [prefix] * (weight_request(classifier, "fit") is not False)
     return Template(
         estimator, classifier, prefix, seeds, classifier._tree_params(), tuple(weighted)

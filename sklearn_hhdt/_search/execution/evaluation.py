@@ -61,9 +61,8 @@ class Evaluator:
         if key not in self._preparations:
             preparation = self.workload.template.preparation(params)
             # A number is far quicker to look up, job after job, than the parameters.
-            self._preparations[key] = preparation._replace(
-                key=self._numbers.setdefault(preparation.key, len(self._numbers))
-            )
+            number = self._numbers.setdefault(preparation.key, len(self._numbers))
+            self._preparations[key] = preparation._replace(key=number)
         return self._preparations[key]
 
     def length(self, params: dict[str, Any]) -> int:
@@ -107,16 +106,14 @@ class Evaluator:
                 finishes = sorted(alike)
                 batches.append(Batch(preparation, growth, as_records(finishes)))
                 fresh += [(preparation.key, Plan(growth, finish)) for finish in finishes]
-        self._by_plan.update(
-            zip(fresh, self._as_results(*self.derive(batches, stops)), strict=True)
-        )
+        results = self._as_results(*self.derive(batches, stops))
+        self._by_plan.update(zip(fresh, results, strict=True))
         return [self._by_plan[s.key, plan] for s, plan in zip(preparations, plans, strict=True)]
 
     def derive(self, batches: list[Batch], stops: Stops) -> tuple[np.ndarray, dict[int, str]]:
         """The measures of all finishes of all batches, by fold; and the errors, by finish."""
-        return self._gather(
-            [TreeJob(-1, b.preparation, b.growth, stops, b.finishes) for b in batches]
-        )
+        jobs = [TreeJob(-1, b.preparation, b.growth, stops, b.finishes) for b in batches]
+        return self._gather(jobs)
 
     def _gather(self, jobs: list[Any]) -> tuple[np.ndarray, dict[int, str]]:
         """Do each job on every fold."""
@@ -125,11 +122,9 @@ class Evaluator:
             return np.empty((0, len(folds), self.workload.n_measures)), {}
         # The next pass starts with the folds that this one leaves in the cache.
         self._folds = folds[::-1]
-        datasets = [type(job)(fold, *job[1:]) for fold in folds for job in jobs]
-        done: list[Outcome] = self._run(datasets, self.deadline)
-        by_fold = {
-            fold: done[at * len(jobs) : (at + 1) * len(jobs)] for at, fold in enumerate(folds)
-        }
+        on_folds = [type(job)(fold, *job[1:]) for fold in folds for job in jobs]
+        done: list[Outcome] = self._run(on_folds, self.deadline)
+        by_fold = {fold: done[at * len(jobs) :][: len(jobs)] for at, fold in enumerate(folds)}
         outcomes = [outcome for fold in sorted(folds) for outcome in by_fold[fold]]
         measures = np.concatenate([outcome.measures for outcome in outcomes])
         measures = measures.reshape(len(folds), -1, self.workload.n_measures)

@@ -65,9 +65,8 @@ class Failure:
         for form in state["forms"]:
             try:
                 found = pickle.loads(form)
-                self.error = (
-                    found[0].__new__(found[0], *found[1]) if type(found) is tuple else found
-                )
+                is_whole = type(found) is not tuple
+                self.error = found if is_whole else found[0].__new__(found[0], *found[1])
             except Exception:
                 continue
             break

@@ -31,7 +31,6 @@ class Means:
         means = np.column_stack([means[:, _MEASURED], -means[:, len(MEASURES) :]])
         means[:, 0] *= -1
         result = np.insert(leveled(means), _LENGTH, lengths, axis=1)
-        result[~np.isfinite(means[:, [0, *range(len(_MEASURED), means.shape[1])]]).all(axis=1)] = (
-            np.nan
-        )
+        scores = means[:, [0, *range(len(_MEASURED), means.shape[1])]]
+        result[~np.isfinite(scores).all(axis=1)] = np.nan
         return result

@@ -41,9 +41,8 @@ class SharedTrees:
         key = ("engine", job.fold, job.preparation.key, threading.get_ident())
         designer = self._cache.take(key) or Designer(training)
         self._busy.add(designer)
-        alarm = (
-            threading.Timer(deadline - time.time(), designer.engine.cancel) if deadline else None
-        )
+        cancel = designer.engine.cancel
+        alarm = threading.Timer(deadline - time.time(), cancel) if deadline else None
         try:
             self.check_time(deadline)
             if alarm:

@@ -36,9 +36,8 @@ class Workload:
         max_cache_bytes: int,
     ) -> None:
         self.template, self.datasets, self.scorings = template, datasets, scorings
-        self.n_measures, self.n_objectives = (
-            len(x) + len(scorings) - 1 for x in (MEASURES, OBJECTIVES)
-        )
+        self.n_measures = len(MEASURES) + len(scorings) - 1
+        self.n_objectives = len(OBJECTIVES) + len(scorings) - 1
         self.cache = Cache(max_cache_bytes)
         self.folds = Folds(template, datasets, splits, self.cache)
         self.trees, self.n_cells = SharedTrees(self.cache), 0
@@ -53,9 +52,8 @@ class Workload:
             self.column_costs = encoded.features["cost"]
             gaps = np.isnan(encoded.table.X).any(axis=0)
             n_classes = len(datasets[fold.dataset].labels.classes)
-            traits.append(
-                find_traits(encoded.features["n_values"], gaps, len(encoded.class_places))
-            )
+            n_values = encoded.features["n_values"]
+            traits.append(find_traits(n_values, gaps, len(encoded.class_places)))
             has_test_gaps |= bool(np.isnan(test.X).any())
             n_tested = np.count_nonzero(np.bincount(test.y, test.weights))
             is_complete[fold.dataset] &= len(encoded.classes) == n_tested == n_classes
@@ -118,39 +116,25 @@ class Workload:
         dataset = self.folds.all[jobs[0].fold].dataset
         classes = self.datasets[dataset].labels.classes
         metrics = list(filter(None, self._metrics[dataset]))
-        places = np.searchsorted(classes, encoded.classes)
-        weighted = places[encoded.class_places]
         bounds = np.cumsum([0, *(len(job.finishes) for job in jobs)]).tolist()
-        decisions = places if encoded.costs.size else weighted
-        designer.engine.results = new_results(
-            bounds[-1],
-            len(classes),
-            weighted,
-            decisions,
-            len(test.y),
-            any(each.needs_groups for each in metrics),
-        )
-        errors = [
-            self.trees.derive(designer, job, test, at)
-            for job, at in zip(jobs, bounds, strict=False)
-        ]
-
-        actual = np.bincount(test.y, test.weights, len(classes))
-        lines = designer.engine.results.lines
-        scores = [
-            score_results(each, designer.engine.results, actual, encoded.costs) for each in metrics
-        ]
+        test_classes = len(classes), np.searchsorted(classes, encoded.classes)
+        designer.engine.results = new_results(bounds[-1], designer.data, test_classes)
+        designer.engine.results.usage["keeps_groups"] = any(each.needs_groups for each in metrics)
+        pairs = zip(jobs, bounds, strict=False)
+        errors = [self.trees.derive(designer, job, test, start) for job, start in pairs]
+        results = designer.engine.results
+        del designer.engine.results  # the cache does not count them
+        actual, lines = np.bincount(test.y, test.weights, len(classes)), results.lines
+        scores = [score_results(each, results, actual, encoded.costs) for each in metrics]
         sizes = (lines[name] for name in MEASURES[1:BRIER])
         brier = lines["squared_error"] / actual.sum()
         measures = np.column_stack([scores[0], *sizes, brier, lines["column_cost"], *scores[1:]])
-        del designer.engine.results  # the cache does not count them
         outcomes = []
         for start, stop, by_line in zip(bounds, bounds[1:], errors, strict=False):
             for line in by_line:
                 measures[start + line] = np.nan
-            outcomes.append(
-                Outcome(measures[start:stop], {n: Failure(e) for n, e in by_line.items()})
-            )
+            failures = {line: Failure(error) for line, error in by_line.items()}
+            outcomes.append(Outcome(measures[start:stop], failures))
         return outcomes
 
     def _fit_and_score(self, job: FitJob, shared: tuple[Designer, Encoded] | None) -> Outcome:

@@ -127,9 +127,8 @@ def _score_totals(metric: Metric, c: Confusion) -> np.ndarray:
     total = c.actual.sum()
     if metric.name == "matthews":
         covariance = c.hits.sum(axis=1) * total - (c.predicted * c.actual).sum(axis=1)
-        spread = (c.predicted.sum(axis=1) ** 2 - (c.predicted**2).sum(axis=1)) * (
-            total**2 - (c.actual**2).sum()
-        )
+        spread = c.predicted.sum(axis=1) ** 2 - (c.predicted**2).sum(axis=1)
+        spread *= total**2 - (c.actual**2).sum()
         return _ratio(covariance, np.sqrt(np.maximum(spread, 0)))
     by_class = _BY_CLASS["recall" if metric.name == "accuracy" else metric.name](c)
     if metric.average == "macro":

@@ -33,9 +33,8 @@ def read_groups(results: Results) -> Groups:
     probabilities = np.zeros(actual.shape)
     probabilities[:, results.class_places] = results.probabilities[: ends[-1]]
     lines = np.repeat(np.arange(len(sizes)), sizes)
-    return Groups(
-        probabilities, actual, lines, np.arange(ends[-1]) - (ends - sizes)[lines], len(ends)
-    )
+    places = np.arange(ends[-1]) - (ends - sizes)[lines]
+    return Groups(probabilities, actual, lines, places, len(ends))
 
 
 def log_loss(groups: Groups) -> np.ndarray:
@@ -75,11 +74,8 @@ def _ranked(groups: Groups, label: int) -> tuple[np.ndarray, np.ndarray, np.ndar
     order, inside = keys.argsort(axis=1, kind="stable"), groups.actual[:, label]
     tables = keys, groups.by_line(inside), groups.by_line(groups.actual.sum(axis=1) - inside)
     keys, positives, negatives = (np.take_along_axis(table, order, axis=1) for table in tables)
-    return (
-        positives,
-        negatives,
-        keys != np.roll(np.where(order == order[:, :1], np.nan, keys), -1, 1),
-    )
+    following = np.roll(np.where(order == order[:, :1], np.nan, keys), -1, 1)
+    return positives, negatives, keys != following
 
 
 def _at_last_tie(totals: np.ndarray, is_last: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from sklearn import get_config
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from ..._compat.libraries import own_requests
 from ..._estimators.meta import final_step
 
 
@@ -20,9 +21,8 @@ def weight_request(consumer: Any, method: str) -> bool | None:
 
 
 def _request(consumer: Any, method: str, name: str) -> Any:
-    return getattr(getattr(get_routing_for_object(consumer), method, None), "requests", {}).get(
-        name
-    )
+    of_method = getattr(get_routing_for_object(consumer), method, None)
+    return getattr(of_method, "requests", {}).get(name)
 
 
 def ask_for_parts(requests: Any, classifier: Any, scoring: Any, cv: Any) -> Any:
@@ -36,7 +36,7 @@ def ask_for_parts(requests: Any, classifier: Any, scoring: Any, cv: Any) -> Any:
         ("fit", "sample_weight"): fitted if fitted is not False else scored is True,
         ("score", "sample_weight"): scored,
     }
-    own = getattr(requests, "_self_request", requests)  # scikit-learn 1.10 wraps them in a router
+    own = own_requests(requests)
     for (method, name), wish in wishes.items():
         is_usable = isinstance(wish, bool) or (name == "groups" and wish)
         if is_usable and getattr(own, method).requests.get(name) is None:
@@ -49,11 +49,8 @@ def fit_parameters(method: Any, weights: Any, groups: Any) -> dict[str, Any]:
     given = {"sample_weight": weights, "groups": groups}
     given = {name: value for name, value in given.items() if value is not None}
     last, prefix = final_step(method)
-    wraps = (
-        hasattr(last, "cv")
-        and hasattr(last, "estimator")
-        and not has_fit_parameter(last, "sample_weight")
-    )
+    is_search = hasattr(last, "cv") and hasattr(last, "estimator")
+    wraps = is_search and not has_fit_parameter(last, "sample_weight")
     inner, inner_prefix = final_step(last.estimator) if wraps else (last, "")
     takes_groups = has_fit_parameter(last, "groups") or (wraps and _splits_by_group(last.cv))
     if not get_config()["enable_metadata_routing"]:

@@ -86,9 +86,8 @@ def parts_of(scoring: Any) -> ScorerParts | None:
         for name, value in parts.options.items()
         if name == "pos_label" or not (np.isscalar(value) and value == idle.get(name))
     }
-    return parts._replace(
-        options={name: x for name, x in options.items() if x is not None or name == "average"}
-    )
+    options = {name: x for name, x in options.items() if x is not None or name == "average"}
+    return parts._replace(options=options)
 
 
 def method_of(parts: ScorerParts) -> str:
@@ -130,10 +129,8 @@ def score_tolerance(scoring: Any, labels: Labels, is_soft: bool, cost_matrix: An
 
 def _amount_tolerance(parts: ScorerParts | None, y: np.ndarray) -> float:
     """A loss is judged against that of the mean. A share explained of rare events is small."""
-    is_deviance = parts and parts.metric in (
-        metrics.d2_tweedie_score,
-        metrics.mean_poisson_deviance,
-    )
+    deviances = metrics.d2_tweedie_score, metrics.mean_poisson_deviance
+    is_deviance = parts and parts.metric in deviances
     share = _DEVIANCE_TOLERANCE if is_deviance else _AMOUNT_TOLERANCE
     if parts is None or parts.sign > 0:
         return share

@@ -65,11 +65,8 @@ def _axes(request: Request, own_grids: genome.Grids) -> list[Axis]:
     stops = [[unstopped | s for s in grid] for grid in genome.stop_rules(free_stops, grids)]
     in_genes = {name: grids[name] for name in ("pruning", *unused)}
     pruners = [[s | unused | s for s in grid] for grid in genome.pruners(in_genes)]
-    others = [
-        name
-        for name in named
-        if name not in (*genome.GRIDS, *later) or name in genome.STOP_PARAMETERS
-    ]
+    in_axes = {*genome.GRIDS, *later} - {*genome.STOP_PARAMETERS}
+    others = [name for name in named if name not in in_axes]
     return [
         *(single_axis(name, grids[name]) for name in ("criterion", "binary_splits")),
         Axis(stops, has_parameter=True),

@@ -1,25 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
-from support import before_sklearn_1_10, mixed_table
+from support import assert_equals_grid_search, before_sklearn_1_10, mixed_table
 
 from sklearn_hhdt import ESCGESearch, HeadDTClassifier
 
 TINY = {"population_size": 4, "n_generations": 1, "random_state": 0}
 X, y = mixed_table(0, 120, gaps=0, n_classes=2, n_values=())
-
-
-def assert_equals_grid_search(search, X, y, **params):
-    rows = search.fit(X, y, **params).cv_results_
-    grid = [{name: [value] for name, value in each.items()} for each in rows["params"]]
-    peer = GridSearchCV(
-        search.estimator, grid, scoring=search.scoring, cv=search.splits_, refit=False
-    )
-    np.testing.assert_allclose(
-        rows["mean_test_score"], peer.fit(X, y, **params).cv_results_["mean_test_score"]
-    )
 
 
 @pytest.mark.filterwarnings("ignore:.*numbers as text")

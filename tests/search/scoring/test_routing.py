@@ -2,24 +2,12 @@ import numpy as np
 import pytest
 from sklearn import config_context
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV
-from support import mixed_table
+from support import assert_equals_grid_search, mixed_table
 
 from sklearn_hhdt import ESCGESearch, HeadDTClassifier
 
 TINY = {"population_size": 4, "n_generations": 1, "random_state": 0}
 X, y = mixed_table(0, 120, gaps=0, n_classes=2, n_values=())
-
-
-def assert_equals_grid_search(search, X, y, **params):
-    rows = search.fit(X, y, **params).cv_results_
-    grid = [{name: [value] for name, value in each.items()} for each in rows["params"]]
-    peer = GridSearchCV(
-        search.estimator, grid, scoring=search.scoring, cv=search.splits_, refit=False
-    )
-    np.testing.assert_allclose(
-        rows["mean_test_score"], peer.fit(X, y, **params).cv_results_["mean_test_score"]
-    )
 
 
 @pytest.mark.parametrize(("fits", "scores"), [(True, True), (True, False), (False, True)])

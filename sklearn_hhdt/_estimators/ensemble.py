@@ -16,7 +16,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from .._compat.filters import kept_filters
 from .._design.components import AMOUNT_LOSSES
@@ -32,7 +32,7 @@ _MAX_ANSWERS_OF_A_TREE = 100_000  # leaves × classes
 _MAX_CLASSES_OF_REGRESSION = 50
 # Boosting needs many rows, and costs much for each column and class.
 _BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
-_LARGEST = 1e100
+_LARGEST, _RIDGE = 1e100, 10.0
 # The warnings of models that the user cannot steer.
 _UNHEEDED = ("lbfgs failed to converge", "The number of unique classes is greater")
 
@@ -68,6 +68,23 @@ class _Encoder:
         numbers = np.clip(np.nan_to_num(numbers, copy=False), -20, 20)
         indicators = np.isnan(X[:, self._with_gaps]), np.fmax(X[:, self._places], -1) == self._codes
         return np.concatenate([numbers, *indicators], axis=1, dtype=np.float32)
+
+
+class _AboutTrend:
+    """A forest of what a ridge regression leaves. On its own it would follow a slope in steps."""
+
+    def __init__(self, forest: Any) -> None:
+        self._forest, self._trend = forest, Ridge(_RIDGE)
+
+    def fit(self, Z: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "_AboutTrend":
+        some, rows = slice(_MAX_ROWS_OF_A_MEMBER), _for(self._trend, Z)
+        self._trend.fit(rows[some], y[some], None if sample_weight is None else sample_weight[some])
+        self._forest.fit(Z, y - self._trend.predict(rows), sample_weight)
+        self.estimators_ = self._forest.estimators_
+        return self
+
+    def predict(self, Z: np.ndarray) -> np.ndarray:
+        return self._trend.predict(_for(self._trend, Z)) + self._forest.predict(Z)
 
 
 class Ensemble:
@@ -145,9 +162,13 @@ def _members(
     forest = {"n_estimators": _N_TREES, "min_samples_leaf": leaf, "random_state": seed, "n_jobs": 1}
     forest |= {"bootstrap": True, "max_samples": drawn} if drawn < n_rows else {}
     if loss in AMOUNT_LOSSES:
-        forest["min_samples_leaf"] = 10 if loss == "poisson" else 1
-        kinds = RandomForestRegressor, ExtraTreesRegressor
-        return [(1, kind(max_features=0.6, **forest)) for kind in kinds]
+        are_rates = loss == "poisson"  # which a straight trend could take below 0
+        forest["min_samples_leaf"] = 10 if are_rates else 1
+        bagged, extra = (
+            kind(max_features=0.6, **forest)
+            for kind in (RandomForestRegressor, ExtraTreesRegressor)
+        )
+        return [(1, bagged), (1, extra if are_rates else _AboutTrend(extra))]
     linear = [LogisticRegression(tol=1e-3, max_iter=50)] * (n_classes <= _MAX_CLASSES_OF_REGRESSION)
     suits_boosting = n_rows >= _BOOSTING_ROWS and n_columns <= _BOOSTING_COLUMNS
     suits_boosting &= n_classes <= _BOOSTING_CLASSES
@@ -168,5 +189,5 @@ def _members(
 
 
 def _for(member: Any, Z: np.ndarray) -> Any:
-    """The regression gets a sparse table, as BLAS's sums would depend on the number of threads."""
-    return sparse.csr_array(Z, dtype=float) if isinstance(member, LogisticRegression) else Z
+    """A regression gets a sparse table, as BLAS's sums would depend on the number of threads."""
+    return sparse.csr_array(Z, dtype=float) if isinstance(member, LogisticRegression | Ridge) else Z

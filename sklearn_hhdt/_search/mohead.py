@@ -148,9 +148,8 @@ class MOHeadDTSearch(BaseSearch):
     def _adapt(self, settings: Settings, space: DesignSpace, datasets: list[Dataset]) -> Settings:
         if not space.is_default or "score" in (self.tolerances or {}):
             return settings
-        costs = getattr(final_step(self._estimator())[0], "cost_matrix", None)
-        is_soft = space.stopgap is not None
-        tolerances = [score_tolerance(settings.scoring, t.labels, is_soft, costs) for t in datasets]
+        tree, is_soft = final_step(self._estimator())[0], space.stopgap is not None
+        tolerances = [score_tolerance(settings.scoring, t.labels, is_soft, tree) for t in datasets]
         return settings.with_score_tolerance(float(np.mean(tolerances)))
 
     def _steady_winner(self, run: Run, winner: int) -> int:

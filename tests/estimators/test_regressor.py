@@ -7,8 +7,9 @@ import scipy.sparse as sparse
 from scipy import stats
 from sklearn.base import clone, is_regressor
 from sklearn.datasets import make_friedman1
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression, PoissonRegressor
-from sklearn.metrics import d2_tweedie_score
+from sklearn.metrics import d2_tweedie_score, r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeRegressor
@@ -18,6 +19,7 @@ from twin import AmountTwin
 
 import sklearn_hhdt as hhdt
 from sklearn_hhdt import ESCGESearch, HeadDTRegressor, MOHeadDTSearch
+from sklearn_hhdt._estimators.ensemble import Ensemble
 from sklearn_hhdt.datasets import load_arff
 
 LOSSES = ["squared_error", "poisson"]
@@ -221,6 +223,31 @@ def test_a_search_has_the_rows_of_a_grid_search(params, tmp_path):
         assert_same_search(
             search, clone(search).set_params(**changes).fit(X, y, sample_weight=weights)
         )
+
+
+@pytest.mark.parametrize(
+    ("params", "n_rows", "evolved"),
+    [
+        ({}, 100, set()),
+        ({"max_leaf_nodes": 4}, 100, {"auto"}),
+        ({"column_budget": 2}, 100, {"auto", None}),
+        ({"max_leaf_nodes": 4}, 10_000, {None}),
+    ],
+)
+def test_a_search_evolves_only_under_a_budget(params, n_rows, evolved):
+    tree = HeadDTRegressor(leaf_penalty=1, n_offspring=5, **params)
+    search = MOHeadDTSearch(tree, cv=2, n_generations=1, refit=False, random_state=0)
+    rows = search.fit(*amount_table(0, n_rows)).cv_results_["params"]
+    assert {row["teacher"] for row in rows if row["growth"] == "evolved"} == evolved
+    assert ("auto" in {row["teacher"] for row in rows}) == (n_rows < 10_000)
+
+
+def test_our_teacher_follows_a_slope_better_than_a_forest():
+    X = np.random.default_rng(0).normal(size=(1100, 6))
+    y = 0.5 + X.sum(axis=1) / 50  # as shares at the high anchor
+    teacher = Ensemble(X[:100], np.full(6, -1), y[:100], np.ones(100), 0, "squared_error")
+    forest = ExtraTreesRegressor(max_features=0.6, random_state=0).fit(X[:100], y[:100])
+    assert r2_score(y[100:], teacher.answer(X[100:])[:, 1]) > forest.score(X[100:], y[100:]) + 0.1
 
 
 def test_several_datasets_and_comparisons():

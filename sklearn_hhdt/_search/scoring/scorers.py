@@ -19,7 +19,9 @@ from .routing import weight_request
 ERROR_COST = "neg_error_cost"
 
 _HARD_TOLERANCE, _SOFT_TOLERANCE = 0.01, 0.004
-_AMOUNT_TOLERANCE, _DEVIANCE_TOLERANCE = 0.012, 0.0006
+_DEVIANCE_TOLERANCE = 0.0006
+# On a small table R² is noisy, and a teacher's tree gains its last hundredths by doubling in size.
+_R2_TOLERANCES, _R2_NOISE = (0.01, 0.025), 1.1
 _POISSON_SHARE = metrics.make_scorer(metrics.d2_tweedie_score, power=1)
 _RANKINGS = (metrics.roc_auc_score, metrics.average_precision_score)
 _BY_CLASS = (
@@ -111,13 +113,13 @@ def allows_absent_classes(parts: ScorerParts) -> bool:
     return is_loss and method_of(parts) == "predict_proba" and not parts.options
 
 
-def score_tolerance(scoring: Any, labels: Labels, is_soft: bool, cost_matrix: Any) -> float:
+def score_tolerance(scoring: Any, labels: Labels, is_soft: bool, tree: Any) -> float:
     """The difference in score that a smaller tree is worth, on this scorer's scale."""
     if labels.are_amounts:
-        return _amount_tolerance(parts_of(scoring), labels.classes[labels.codes])
+        return _amount_tolerance(parts_of(scoring), labels.classes[labels.codes], tree)
     parts, shares = parts_of(scoring), np.bincount(labels.codes) / len(labels.codes)
-    if scoring == ERROR_COST and cost_matrix is not None:
-        costs = cost_values(named_costs(cost_matrix, labels.classes.tolist()))
+    if scoring == ERROR_COST and tree.cost_matrix is not None:
+        costs = cost_values(named_costs(tree.cost_matrix, labels.classes.tolist()))
         return _HARD_TOLERANCE * float((shares @ costs).min() - shares @ costs.min(axis=1))
     # A loss is judged against that of the class shares, which is small if a class is rare.
     if parts and parts.metric is metrics.log_loss:
@@ -127,11 +129,15 @@ def score_tolerance(scoring: Any, labels: Labels, is_soft: bool, cost_matrix: An
     return _SOFT_TOLERANCE if is_soft else _HARD_TOLERANCE
 
 
-def _amount_tolerance(parts: ScorerParts | None, y: np.ndarray) -> float:
+def _amount_tolerance(parts: ScorerParts | None, y: np.ndarray, tree: Any) -> float:
     """A loss is judged against that of the mean. A share explained of rare events is small."""
     deviances = metrics.d2_tweedie_score, metrics.mean_poisson_deviance
-    is_deviance = parts and parts.metric in deviances
-    share = _DEVIANCE_TOLERANCE if is_deviance else _AMOUNT_TOLERANCE
+    if parts and parts.metric in deviances:
+        share = _DEVIANCE_TOLERANCE
+    elif tree.max_leaf_nodes or tree.leaf_terms:  # the tree is small already
+        share = _R2_TOLERANCES[0]
+    else:
+        share = float(np.clip(_R2_NOISE / np.sqrt(len(y)), *_R2_TOLERANCES))
     if parts is None or parts.sign > 0:
         return share
     return share * float(parts.metric(y, np.full(len(y), y.mean()), **parts.options))

@@ -34,9 +34,7 @@ def _designs(
     request: Request, for_probabilities: bool, n_rows: float, class_rows: float
 ) -> list[Design]:
     """The one without a teacher is for rules that an ensemble blurs."""
-    has_leaf_budget, has_column_budget = (
-        any(request.grid(name, ())) for name in ("max_leaf_nodes", "column_budget")
-    )
+    has_leaf_budget, has_column_budget = map(request.turns_on, ("max_leaf_nodes", "column_budget"))
     # Risk trees gain next to nothing from evolution, unless it chooses their columns.
     pays = not for_probabilities and (has_leaf_budget or n_rows < _ROWS_FOR_EVOLUTION)
     evolves = (pays or has_column_budget) and can_evolve(request)
@@ -72,7 +70,12 @@ def can_evolve(request: Request) -> bool:
     return all(value in suits[name] for name in suits for value in request.grid(name, ()))
 
 
-def column_budgets(workload: Workload) -> list[float | None]:
+def with_column_budgets(request: Request, workload: Workload) -> Request:
+    is_given = request.mentions("column_budget")
+    return request if is_given else request.with_grid("column_budget", _column_budgets(workload))
+
+
+def _column_budgets(workload: Workload) -> list[float | None]:
     """From the cheapest column to a dozen of the dearest, and then no budget at all."""
     costs = np.sort(workload.column_costs[workload.column_costs > 0])
     if len(costs) < 2:
@@ -85,15 +88,12 @@ def column_budgets(workload: Workload) -> list[float | None]:
 def default_space(request: Request, workload: Workload, aims: Aims) -> DesignSpace:
     datasets, idle = workload.datasets, workload.idle_parameters
     n_rows, class_rows = measure(datasets)
-    named = request.named
-    if aims.cheap_columns and not request.mentions("column_budget"):
-        named = named | {"column_budget": column_budgets(workload)}
+    request = with_column_budgets(request, workload) if aims.cheap_columns else request
     leans = aims.several_scores and not aims.probabilities and not request.mentions("cost_matrix")
     if leans and all(len(each.labels.classes) == 2 for each in datasets):
         # Two scores of labels trade one kind of error against the other.
         costs = [[[0, a], [b, 0]] for x in _LEANINGS for a, b in ((1.0, x), (x, 1.0))]
-        named = named | {"cost_matrix": [None, *costs]}
-    request = request._replace(named=named)
+        request = request.with_grid("cost_matrix", [None, *costs])
     # The refit on a table of frequencies would give a teacher too few rows.
     class_rows = np.inf if any(each.original for each in datasets) else class_rows
     designs = _designs(request, aims.probabilities, n_rows, class_rows)

@@ -42,6 +42,13 @@ class Request(NamedTuple):
     def mentions(self, name: str) -> bool:
         return name in self.named or name in self.held
 
+    def turns_on(self, name: str) -> bool:
+        """Whether any candidate is to have a parameter that by default is None or 0."""
+        return any(self.grid(name, ()))
+
+    def with_grid(self, name: str, values: list[Any]) -> "Request":
+        return self._replace(named=self.named | {name: values})
+
 
 class Axis:
     """One choice in a design: a gene for the option, and perhaps a second for its parameter."""

@@ -5,10 +5,11 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
+from sklearn.base import clone
 from sklearn.callback import FitCallback
-from support import assert_same_search, mixed_table
+from support import amount_table, assert_same_search, mixed_table
 
-from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch
+from sklearn_hhdt import ESCGESearch, HeadDTClassifier, HeadDTRegressor, MOHeadDTSearch
 
 X, y = mixed_table(0, 120)
 SMALL = {"population_size": 12, "n_generations": 5, "initialization": "random", "random_state": 0}
@@ -58,6 +59,15 @@ def test_backends_agree_and_data_travels_once(cls, backend, request, tmp_path):
     # Dask may move the task that brings the data, and then copy its result back.
     allowed = {"threading": [0], "loky": [1], "dask": [1, 2]}[backend]
     assert max(arrivals(tmp_path), default=0) in allowed
+
+
+@pytest.mark.parametrize("params", [{"max_leaf_nodes": 6, "n_offspring": 20}, {"leaf_terms": 2}])
+def test_a_regression_search_on_dask_equals_one_here(params, client):
+    search = MOHeadDTSearch(HeadDTRegressor(**params), cv=3, n_generations=2, random_state=0)
+    expected = clone(search).fit(*amount_table(0, 120))
+    with joblib.parallel_config(backend="dask"), get_task_stream(client) as tasks:
+        assert_same_search(search.fit(*amount_table(0, 120)), expected)
+    assert tasks.data
 
 
 class KillWorker(FitCallback):

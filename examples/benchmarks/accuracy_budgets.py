@@ -34,8 +34,15 @@ def one_design(X, y, split, **params):
 
 
 def restarts(X, y, split):
-    """Every offspring is a new greedy tree, with half of the columns drawn at each node."""
-    with mock.patch.object(evolution, "RATES", (0, 0, 0, 0, 1)):
+    """Every offspring is a new greedy tree, with half of the columns drawn at each node.
+
+    One costs twice what a bred one does, so half as many take the same time.
+    """
+    auto = evolution.Evolution.n_offspring.fget
+    with (
+        mock.patch.object(evolution, "RATES", (0, 0, 0, 0, 1)),
+        mock.patch.object(evolution.Evolution, "n_offspring", property(lambda x: auto(x) // 2)),
+    ):
         return one_design(X, y, split, growth="evolved")
 
 
@@ -59,21 +66,22 @@ def three_columns(X, y, split, evolves):
     return {12: f_score(tree, X.iloc[:, order[-3:]], y, split)}
 
 
-def peer(make):
+def peer(make, budgets=BUDGETS):
     def run(X, y, split):
         numbers, codes = pd.get_dummies(X).astype(float), pd.Series(pd.factorize(y)[0])
-        return {k: f_score(make(k), numbers, codes, split) for k in BUDGETS}
+        return {k: f_score(make(k), numbers, codes, split) for k in budgets}
 
     return run
 
 
 def optimal(n_leaves):
-    """Of depth 3, which is as deep as it can search in about the time of an evolution."""
+    """Of depth 3. It gets a second, which is several times what an evolution takes."""
     from pystreed import STreeDClassifier
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
 
-    tree = STreeDClassifier(max_depth=3, max_num_nodes=min(n_leaves - 1, 7), time_limit=1)
+    size = {"max_depth": 3, "max_num_nodes": n_leaves - 1, "cost_complexity": 0}
+    tree = STreeDClassifier(**size, n_thresholds=10, time_limit=1)
     return make_pipeline(SimpleImputer(strategy="median"), tree)
 
 
@@ -86,7 +94,7 @@ METHODS = {
     "sums": lambda *task: searched(*task, [8], max_terms=2),
     "evolved-columns": lambda *task: three_columns(*task, evolves=True),
     "important-columns": lambda *task: three_columns(*task, evolves=False),
-    "pystreed": peer(optimal),
+    "pystreed": peer(optimal, [4, 8]),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -37,6 +37,14 @@ ISLR/Carseats:Sales ISLR/College:Outstate ISLR/Credit:Balance-ID ISLR/Hitters:Sa
 ISLR/Wage:wage-logwage carData/Salaries:salary datasets/quakes:mag ggplot2/diamonds:price
 modeldata/Sacramento:price-zip modeldata/concrete:compressive_strength
 mosaicData/SaratogaHouses:price palmerpenguins/penguins:body_mass_g"""
+_AMOUNTS_ASIDE = """
+AER/CollegeDistance:score AER/CPS1988:wage AER/Journals:subs-title-publisher
+AER/MASchools:score4-district-municipality-score8 AER/PSID1982:wage carData/Prestige:prestige-census
+carData/SLID:wages carData/UN:infantMortality datasets/airquality:Ozone
+dslabs/gapminder:life_expectancy-country Ecdat/Clothing:tsales-sales Ecdat/Diamond:price
+Ecdat/Star:tmathssk-treadssk ggplot2/mpg:hwy-cty-model modeldata/ames:Sale_Price
+modeldata/biomass:HHV-sample-dataset modeldata/car_prices:Price mosaicData/RailTrail:volume
+openintro/ncbirths:weight-lowbirthweight"""
 
 # Every third table was set aside, by its place in the list, before any was tried.
 SETS = {
@@ -44,6 +52,7 @@ SETS = {
     "shaping": [entry for place, entry in enumerate(_CLASSES.split()) if place % 3],
     "aside": _CLASSES.split()[::3],
     "amounts": _AMOUNTS.split(),
+    "amounts-aside": _AMOUNTS_ASIDE.split(),
 }
 
 
@@ -56,6 +65,6 @@ def load(source, most=2000):
         place, columns = entry.split(":")
         target, *drop = columns.split("-")
         data = study.from_r(*place.split("/"), target, drop, most)
-        data.target = data.target.astype(float) if source == "amounts" else data.target
+        data.target = data.target.astype(float) if "amounts" in source else data.target
         tables[data.name] = data
     return tables

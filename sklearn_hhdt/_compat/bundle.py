@@ -27,9 +27,10 @@ _WORD = ir.IntType(64)
 
 
 def _address_of(values: np.ndarray) -> int:
-    if values.size and values.flags.writeable and values.dtype.names is None:
-        return ctypes.addressof(ctypes.c_char.from_buffer(values))  # type: ignore[arg-type]
-    return values.ctypes.data  # three times as slow
+    """As NumPy's C interface has it: the word after the object's head. ``.ctypes`` is far
+    slower.
+    """
+    return ctypes.c_size_t.from_address(id(values) + object.__basicsize__).value
 
 
 @dataclass_transform(frozen_default=True)

@@ -81,12 +81,10 @@ def as_categorical(column: Column) -> Categorical:
 def _as_small_codes(values: np.ndarray) -> Categorical | None:
     """Counting is several times faster than hashing, for a column that is already codes."""
     values = np.ascontiguousarray(values)
-    shifted = (
-        np.fmin(np.fmax(values, np.float64(-1)), len(values)).astype(np.intp) + 1
-    )  # 0 at a gap
+    codes = np.fmin(np.fmax(values, np.float64(-1)), len(values))
+    shifted = codes.astype(np.intp) + 1  # 0 at a gap
     n_exact = np.count_nonzero((shifted - 1 == values) & (shifted > 0))
-    is_exact = n_exact == np.count_nonzero(values == values)
-    if not is_exact:
+    if n_exact < np.count_nonzero(values == values):
         return None
     occurs = np.bincount(shifted) > 0
     occurs[0] = False

@@ -69,7 +69,8 @@ def read_labels(y: Any, n_rows: int, are_amounts: bool = False) -> Labels:
 
             seen = Labels(*pd.factorize(values)[::-1])
         else:
-            seen = Labels(*np.unique(values, return_inverse=True))
+            distinct = np.unique(values)  # searching is several times faster than its inverse
+            seen = Labels(distinct, distinct.searchsorted(values))
     classes, places = np.unique(_typed_classes(seen.classes), return_inverse=True)
     return Labels(classes, places[seen.codes])
 

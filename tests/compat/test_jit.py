@@ -10,6 +10,7 @@ import pytest
 from support import ROOT
 
 from sklearn_hhdt import HeadDTClassifier
+from sklearn_hhdt._compat.bundle import _address_of
 from sklearn_hhdt._induction.data import columns
 from sklearn_hhdt._induction.model import predict
 
@@ -43,6 +44,13 @@ def outcome(process):
 def widen_gap(package):
     source = package / "_induction" / "plan.py"
     source.write_text(source.read_text().replace("J48_GAP = 1e-5", "J48_GAP = 1.0"))
+
+
+def test_the_address_of_an_array_is_the_one_that_numpy_gives():
+    locked, records = np.arange(9.0)[2:], np.zeros(3, "f8,i4")
+    locked.flags.writeable = False
+    for values in (locked, records[1:], np.empty((0, 2)), np.eye(3)[1]):
+        assert _address_of(values) == values.ctypes.data
 
 
 def test_import_is_light(tmp_path):

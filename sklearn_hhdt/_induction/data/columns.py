@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, kernel
+from ..._compat.jit import helper, inlined, kernel
 from ..plan import J48_GAP
 from ..records import Record, f8, i1, i4
 from .amounts import Amounts
@@ -105,18 +105,36 @@ def _write_keys(X: np.ndarray, columns: Columns, row_mask: int) -> None:
     """Transpose X into codes, and into keys that sort as the values do but for their last bits."""
     for start in range(0, len(X), _BLOCK):
         for index in range(X.shape[1]):
-            feature = columns.features[index]
-            for row in range(start, min(start + _BLOCK, len(X))):
-                value = X[row, index]
-                missing = np.isnan(value)
-                if missing:
-                    feature.has_gaps = True
-                if feature.n_values >= 0:
-                    columns.codes[feature.slot, row] = feature.n_values if missing else int(value)
-                else:
-                    bits = int(np.float64(value + 0.0).view(np.int64))
-                    key = _MISSING_KEY if missing else bits ^ ((bits >> 63) & _MISSING_KEY)
-                    columns.order[feature.slot, row] = (key & ~row_mask) | row
+            feature, values = columns.features[index], X[start : start + _BLOCK, index]
+            if feature.n_values >= 0:
+                has_gaps = _write_codes(
+                    values, feature.n_values, columns.codes[feature.slot, start:]
+                )
+            else:
+                has_gaps = _write_order(
+                    values, start, row_mask, columns.order[feature.slot, start:]
+                )
+            feature.has_gaps |= has_gaps
+
+
+@inlined
+def _write_codes(values: np.ndarray, for_gaps: int, out: np.ndarray) -> bool:
+    has_gaps = False
+    for row in range(len(values)):
+        has_gaps |= np.isnan(values[row])
+        out[row] = for_gaps if np.isnan(values[row]) else int(values[row])
+    return has_gaps
+
+
+@inlined
+def _write_order(values: np.ndarray, start: int, row_mask: int, out: np.ndarray) -> bool:
+    has_gaps = False
+    for row in range(len(values)):
+        has_gaps |= np.isnan(values[row])
+        bits = int(np.float64(values[row] + 0.0).view(np.int64))
+        key = _MISSING_KEY if np.isnan(values[row]) else bits ^ ((bits >> 63) & _MISSING_KEY)
+        out[row] = (key & ~row_mask) | (start + row)
+    return has_gaps
 
 
 @kernel

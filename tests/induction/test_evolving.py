@@ -119,6 +119,54 @@ def test_it_finds_columns_that_tell_only_together():
     assert model.score(X, y) > 0.95 > model.set_params(growth="greedy").fit(X, y).score(X, y)
 
 
+def crossed(n_rows=600):
+    """Two columns tell the class only together, and two tell it weakly on their own."""
+    X = np.random.default_rng(0).normal(size=(n_rows, 4))
+    y = (X[:, 0] > 0) ^ (X[:, 1] > 0)
+    X[:, 2:] += 0.6 * y[:, None]
+    return X, y
+
+
+def test_it_breeds_for_the_rows_that_weigh():
+    X, y = crossed(1500)
+    is_light = np.arange(len(y)) >= 400
+    y = np.where(is_light, X[:, 3] > 0, y)
+    model = evolved(max_leaf_nodes=4, n_offspring=600).fit(X, y, np.where(is_light, 1, 100))
+    assert model.score(X[:400], y[:400]) > 0.95
+
+
+def test_it_sends_gaps_to_the_side_of_their_like():
+    X, y = crossed()
+    X[:, :2][X[:, :2] < -0.5] = np.nan
+    assert evolved(max_leaf_nodes=4, n_offspring=600).fit(X, y).score(X, y) > 0.95
+
+
+def test_it_breeds_sums_that_greedy_growth_does_not_propose():
+    """The weights of least squares follow the far rows, and so miss the boundary."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 2))
+    X[:40, 1] *= 12
+    y = X[:, 0] + X[:, 1] > 0
+    model = evolved(max_terms=2, max_leaf_nodes=2, n_offspring=600)
+    assert (
+        model.fit(X, y).score(X, y) > model.set_params(growth="greedy").fit(X, y).score(X, y) + 0.05
+    )
+
+
+def test_a_pruner_of_c45_sets_the_size_of_an_evolved_tree():
+    X, y = mixed_table(0, 300, 0.1, 2)
+    model = evolved(pruning="error_based", confidence_factor=0.01)
+    n_leaves = model.fit(X, y).get_n_leaves()
+    assert n_leaves <= model.set_params(growth="greedy").fit(X, y).get_n_leaves() < 25
+
+
+def test_a_greedy_budget_buys_two_cheap_columns_if_they_beat_a_dear_one():
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y = X @ [1.2, 1, 1] > 0
+    model = evolved(growth="greedy", column_costs=[2, 1, 1], column_budget=2, max_leaf_nodes=8)
+    assert columns_tested(model.fit(X, y)) == {1, 2}
+
+
 def test_both_classifiers_evolve_the_same_tree_from_a_seed():
     X, y = mixed_table(0, 200)
     params = {"growth": "evolved", "max_leaf_nodes": 5, "random_state": 3, "n_offspring": 50}

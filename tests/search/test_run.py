@@ -53,15 +53,12 @@ def test_the_deadline_ends_a_generation_that_would_take_hours(n_jobs):
     assert np.isfinite(search.best_score_)
 
 
-def test_a_stalled_run_ends():
-    whole = ESCGESearch(**SMALL | {"n_generations": 12}).fit(X, y).history_
-    best = whole[["best_score", "best_n_nodes"]]
-    first_stall = (best == best.shift(2)).all(axis=1).idxmax() + 1
-    assert (
-        ESCGESearch(n_iter_no_change=2, **SMALL | {"n_generations": 12}).fit(X, y).n_generations_
-        == first_stall
-        < 12
-    )
+@pytest.mark.parametrize("patience", [1, 3])
+def test_a_stalled_run_ends(patience):
+    search = ESCGESearch(**SMALL | {"n_generations": 12})
+    best = search.fit(X, y).history_[["best_score", "best_n_nodes"]]
+    first_stall = (best == best.shift(patience)).all(axis=1).idxmax() + 1
+    assert search.set_params(n_iter_no_change=patience).fit(X, y).n_generations_ == first_stall < 12
 
 
 def test_verbose_shows_life_within_a_generation(capsys):

@@ -9,7 +9,9 @@ from sklearn.metrics import make_scorer
 from sklearn.model_selection import GroupKFold, cross_val_score, cross_validate
 from support import assert_same_search
 
-from sklearn_hhdt import ESCGESearch, HeadDTClassifier, MOHeadDTSearch
+from sklearn_hhdt import ESCGESearch, HeadDTClassifier, HeadDTRegressor, MOHeadDTSearch
+from sklearn_hhdt._data.inputs import read_labels
+from sklearn_hhdt._search.scoring.scorers import score_tolerance
 
 X, y = load_wine(return_X_y=True)
 UNTAUGHT = HeadDTClassifier(teacher=None)
@@ -28,6 +30,19 @@ SOFT = {"response_method": "predict_proba"}
 def test_a_metric_by_name_and_made_get_one_search(name, made):
     searches = [MOHeadDTSearch(scoring=each, cv=3, random_state=0) for each in (name, made)]
     assert_same_search(*(search.fit(X, y) for search in searches))
+
+
+def test_the_tolerance_of_a_loss_is_a_share_of_what_the_plainest_answer_loses():
+    rare, amounts = np.arange(400) < 20, np.arange(400.0) * 1e3
+    plain = metrics.log_loss(rare, np.full(400, 0.05))
+    found = score_tolerance("neg_log_loss", read_labels(rare, 400), True, UNTAUGHT)
+    assert found == pytest.approx(0.004 * plain)
+    labels, free = read_labels(amounts, 400, are_amounts=True), HeadDTRegressor()
+    found = score_tolerance("neg_mean_squared_error", labels, False, free)
+    assert found == pytest.approx(0.025 * amounts.var())
+    assert score_tolerance("r2", labels, False, HeadDTRegressor(max_leaf_nodes=8)) == 0.01
+    large = read_labels(np.arange(4900.0), 4900, are_amounts=True)
+    assert score_tolerance("r2", large, False, free) == pytest.approx(1.1 / 70)
 
 
 def _confidence(model, X, y):

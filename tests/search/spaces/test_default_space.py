@@ -6,17 +6,39 @@ from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
-from support import assert_same_search
+from support import assert_same_search, mixed_table
 
 from sklearn_hhdt import HeadDTClassifier, MOHeadDTSearch, explain_rows
 
 X, y = load_iris(return_X_y=True)
+MARGIN = "gain * (1 + margin) / sqrt(split_info * B)"
 
 
 def teachers(estimator, **params):
     search = MOHeadDTSearch(estimator, cv=2, refit=False, random_state=0, **params).fit(X, y)
     name = next(key for key in search.cv_results_ if key.endswith("teacher"))
     return set(search.cv_results_[name].tolist())
+
+
+@pytest.mark.parametrize(
+    ("held", "scoring", "n_rows", "growth", "criteria"),
+    [
+        ({}, "accuracy", 200, "evolved", {"gini", MARGIN}),
+        ({"max_leaf_nodes": 4}, "accuracy", 200, "evolved", {"gini"}),
+        ({}, "accuracy", 5_000, "greedy", {"gini", MARGIN}),
+        ({"max_leaf_nodes": 4}, "accuracy", 5_000, "evolved", {"gini"}),
+        ({}, "roc_auc", 200, "greedy", {"mutual_information"}),
+        ({"column_budget": 2}, "roc_auc", 200, "evolved", {"mutual_information"}),
+    ],
+)
+def test_the_space_is_as_the_manual_has_it(held, scoring, n_rows, growth, criteria):
+    tree = HeadDTClassifier(leaf_penalty=1, n_offspring=2, n_synthetic=0, **held)
+    search = MOHeadDTSearch(tree, scoring=scoring, cv=0.9, n_generations=1, refit=False)
+    rows = search.fit(*mixed_table(0, n_rows, n_classes=2)).cv_results_["params"][1:]
+    singled = [row for row in rows if row["binary_splits"] == "one_vs_rest"]
+    assert {row["growth"] for row in singled} == {growth}
+    assert {row["criterion"] for row in singled} == criteria
+    assert (len(singled) < len(rows)) == (n_rows >= 2_000)
 
 
 def test_a_parameter_that_is_given_is_held_even_at_its_default():

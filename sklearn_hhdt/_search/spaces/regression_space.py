@@ -3,33 +3,38 @@
 import numpy as np
 
 from ..._design.genome import Design
+from ..._estimators.synthetic import count_synthetic
 from ..execution.workload import Workload
 from .default_space import can_evolve, with_column_budgets
 from .design_space import DesignSpace, Request
 from .paths import measure, penalty_path, space_of_paths
 
 _ROWS_FOR_A_TEACHER = 10_000
+_SYNTHETIC_FOR_FORMULAS = 1_000  # their few leaves need fewer rows, and are slower to grow
 _LEAST_PENALTY = 0.02  # which only a target that is nearly free of noise can afford
 
 
 def regression_space(request: Request, workload: Workload, cheap_columns: bool) -> DesignSpace:
     weight = measure(workload.datasets)[0]
-    n_rows = np.median([len(each.labels.codes) for each in workload.datasets])
+    n_rows = float(np.median([len(each.labels.codes) for each in workload.datasets]))
     request = with_column_budgets(request, workload) if cheap_columns else request
     if (most := request.own["leaf_terms"]) and "leaf_terms" not in request.named:
         fewer = (most + 1) // 2 if most > 3 else 1
         request = request.with_grid("leaf_terms", sorted({most, fewer, 0}, reverse=True))
-    designs = _designs(request, n_rows < _ROWS_FOR_A_TEACHER, round(10 * weight / n_rows, 1))
+    n_synthetic = count_synthetic("auto", int(n_rows), len(workload.column_costs))
+    designs = _designs(request, n_rows, round(10 * weight / n_rows, 1), n_synthetic)
     penalties = penalty_path(_LEAST_PENALTY * weight / n_rows, weight / min(n_rows / 15, 50))
     return space_of_paths(request, designs, weight, (), False, penalties=penalties)
 
 
-def _designs(request: Request, is_small: bool, smoothing: float) -> list[Design]:
+def _designs(request: Request, n_rows: float, smoothing: float, n_synthetic: int) -> list[Design]:
     """For crisp rules, for noise, and for smooth slopes."""
     plain: Design = {"thresholds": "rounded", "min_samples_leaf": 1, "teacher": None}
     plain |= {"growth": "greedy", "smoothing": 0.0}
+    is_small = n_rows < _ROWS_FOR_A_TEACHER
     if request.turns_on("leaf_terms"):
-        return [plain]
+        plain |= {"n_synthetic": min(n_synthetic, _SYNTHETIC_FOR_FORMULAS)}
+        return [plain, plain | {"teacher": "auto"}] if is_small else [plain]
     # Evolution pays only under a budget. On few rows, and without a teacher, it fits their noise.
     is_budgeted = request.turns_on("max_leaf_nodes") or request.turns_on("column_budget")
     growth = {"growth": "evolved" if is_budgeted and can_evolve(request) else "greedy"}

@@ -101,6 +101,14 @@ def test_rounding_takes_the_fewest_digits_that_cost_little():
     assert (thresholds[0], thresholds[1]) == (50, 33.4)
 
 
+def test_rounding_takes_no_row_from_a_leaf_at_its_floor():
+    X = np.arange(2100)[:, None] / 30
+    y = X[:, 0] > 49.95
+    for floor, expected in ((None, 50), (int(y.sum()), 49.9)):
+        editor = edit_tree(HeadDTClassifier(min_samples_leaf=floor).fit(X, y), X, y)
+        assert editor.round_thresholds().model.tree_.threshold[0] == expected
+
+
 def test_a_teacher_is_fitted_once_and_a_pipeline_keeps_its_steps():
     fits = []
 

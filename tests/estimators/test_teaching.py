@@ -8,6 +8,7 @@ import pytest
 import scipy.sparse as sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -77,6 +78,22 @@ def test_a_leaf_has_the_mean_answer_of_the_teacher_and_counts_real_rows():
 def test_class_weights_apply_to_the_teachers_answers(spy):
     model = HeadDTClassifier(teacher=spy, class_weight={0: 1, 1: 3}).fit(X[:40], np.arange(40) % 2)
     np.testing.assert_allclose(model.predict_proba(X[:1]), [[0.25, 0.75]])
+
+
+def test_the_teacher_itself_learns_without_the_class_weights():
+    model = HeadDTClassifier(teacher=DummyClassifier(), class_weight={0: 1, 1: 3})
+    np.testing.assert_allclose(
+        model.fit(X[:40], np.arange(40) % 2).predict_proba(X[:1]), [[0.25, 0.75]]
+    )
+
+
+def test_synthetic_rows_weigh_at_most_three_times_the_real_ones():
+    class OnlyKnowsReal(Spy):
+        def predict_proba(self, rows):
+            return np.tile([1.0, 0.0] if len(rows) == 40 else [0.0, 1.0], (len(rows), 1))
+
+    model = HeadDTClassifier(teacher=OnlyKnowsReal(), n_synthetic=1000).fit(X[:40], y[:40])
+    np.testing.assert_allclose(model.tree_.class_weights[0], [10, 30])
 
 
 def test_synthetic_rows_have_the_users_form_and_each_columns_values(spy):

@@ -148,9 +148,13 @@ def test_it_breeds_sums_that_greedy_growth_does_not_propose():
     X[:40, 1] *= 12
     y = X[:, 0] + X[:, 1] > 0
     model = evolved(max_terms=2, max_leaf_nodes=2, n_offspring=600)
-    assert (
-        model.fit(X, y).score(X, y) > model.set_params(growth="greedy").fit(X, y).score(X, y) + 0.05
-    )
+    assert model.fit(X, y).score(X, y) > 0.97
+    assert model.set_params(n_offspring=0).fit(X, y).score(X, y) < 0.94
+
+
+def test_it_places_its_cuts_by_all_the_rows():
+    X, y = crossed(6000)
+    assert evolved(max_leaf_nodes=4, n_offspring=600).fit(X, y).score(X, y) > 0.99
 
 
 def test_a_pruner_of_c45_sets_the_size_of_an_evolved_tree():

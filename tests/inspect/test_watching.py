@@ -12,6 +12,7 @@ from sklearn_hhdt import (
     check_stability,
     drift_report,
     from_json,
+    leaf_report,
     plot_stability,
 )
 
@@ -61,6 +62,27 @@ def test_copies_of_a_row_stay_on_one_side_of_a_fold(cv):
     result = check_stability(search.fit(table, y), table, y, **QUIET | {"n_resamples": 2})
     assert result.refitted == "search"
     assert set(overlaps) == {0}
+
+
+def test_a_resample_draws_whole_groups():
+    groups, draws = np.arange(len(y)) // 10, []
+
+    class Spy(HeadDTClassifier):
+        def fit(self, X, y, sample_weight=None):
+            draws.append(pd.Series(sample_weight, X.index).groupby(groups[X.index]))
+            return super().fit(X, y, sample_weight)
+
+    check_stability(Spy().fit(X, y), X, y, groups=groups, **QUIET)
+    for weights in draws[1:]:
+        assert len(weights) < 30
+        assert (weights.size() == 10).all()
+        assert (weights.nunique() == 1).all()
+
+
+def test_the_unit_of_the_weights_changes_no_interval():
+    model, weights = HeadDTClassifier(max_leaf_nodes=4).fit(X, y), 1.0 + y
+    reports = (leaf_report(model, X, y, sample_weight=unit * weights) for unit in (1, 50))
+    pd.testing.assert_frame_equal(*reports)
 
 
 def test_a_seed_gives_one_result_on_any_backend():

@@ -61,6 +61,12 @@ def test_a_stalled_run_ends(patience):
     assert search.set_params(n_iter_no_change=patience).fit(X, y).n_generations_ == first_stall < 12
 
 
+def test_a_pause_shorter_than_the_patience_is_no_stall():
+    rows = [{"best_score": score, "best_n_nodes": 3} for score in (1, 2, 2, 2, 2)]
+    has_stalled = ESCGESearch(n_iter_no_change=3)._has_stalled
+    assert (has_stalled(rows[:4]), has_stalled(rows)) == (False, True)
+
+
 def test_verbose_shows_life_within_a_generation(capsys):
     shown = []
 

@@ -25,18 +25,18 @@ def test_the_own_criterion_is_kept_unless_a_rival_wins_on_studies_left_out():
 
 
 def test_a_rival_is_not_chosen_on_the_study_that_tests_it():
-    """Each rival leads by much on one study and trails on the rest, so choosing never pays."""
-    rivals = ["gain", "gini_gain", "2 * gain"]
+    """One rival is steady. But whichever study is left out, a lucky one beats it on the rest."""
+    lucky = ["gini_gain", "2 * gain", "3 * gain"]
 
     def scorer(model, X, y):
-        if model.criterion not in rivals:
-            return 0.5
-        return 0.6 if rivals.index(model.criterion) == X[0, 1] else 0.49
+        if model.criterion in lucky:
+            return 0.45 if lucky.index(model.criterion) == X[0, 1] else 0.53
+        return 0.52 if model.criterion == "gain" else 0.5
 
     studies = [(np.c_[np.arange(10), [place] * 10], np.arange(10) // 5) for place in range(3)]
-    settings = {"grammar": "<c> ::= " + " | ".join(rivals), "population_size": 30}
+    settings = {"grammar": "<c> ::= gain | " + " | ".join(lucky), "population_size": 40}
     search = ESCGESearch(scoring=scorer, **TINY | settings).fit(studies)
-    assert (search.cv_results_["mean_test_score"] > 0.52).sum() == 3
+    assert (search.cv_results_["mean_test_score"] > 0.501).sum() == 4
     assert search.best_params_["criterion"] == "gain_ratio"
 
 

@@ -122,3 +122,11 @@ def test_a_checkpoint_under_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     ESCGESearch(checkpoint="~/runs", population_size=2, n_generations=1).fit(X, y)
     assert len(list((tmp_path / "runs").iterdir())) == 1
+
+
+def test_a_record_with_a_changed_digit_is_not_believed(tmp_path):
+    checkpoint.Checkpoint(tmp_path, "run").record({"design": 0.75})
+    assert checkpoint.Checkpoint(tmp_path, "run").known == {"design": 0.75}
+    log = tmp_path / "run.log"
+    log.write_bytes(log.read_bytes().replace(b"0.75", b"0.95"))
+    assert checkpoint.Checkpoint(tmp_path, "run").known == {}

@@ -25,7 +25,11 @@ def test_the_two_losses_of_amounts_do_not_share_their_rows():
 
 
 def test_the_terms_of_formulas_count_among_a_trees_terms():
-    X, y = amount_table(0, 200)
+    X, _ = amount_table(0, 200)
     tree = HeadDTRegressor(leaf_terms=2, max_leaf_nodes=1, leaf_penalty=1)
-    results = MOHeadDTSearch(tree, cv=2, refit=False).fit(X[["real", "ties"]], 3 * X["real"].fillna(0) + X["ties"].fillna(2)).cv_results_
+    results = (
+        MOHeadDTSearch(tree, cv=2, refit=False)
+        .fit(X[["real", "ties"]], 3 * X["real"].fillna(0) + X["ties"].fillna(2))
+        .cv_results_
+    )
     assert results["mean_n_terms"].tolist() == results["param_leaf_terms"].tolist()

@@ -34,7 +34,6 @@ _MAX_ROWS_SORTED_ONCE = 256
 # There is room to spare at first, within these sizes.
 _FIRST_NODES = 2**17
 _FIRST_NODE_CELLS = _FIRST_ROW_CELLS = 2**21
-_SPARE_GROUPS = 1024
 _ALL_FREE = as_given(FREE)
 _GROWTH_RULES = [*Growth._fields[:-1], "is_c45"]
 # Losses of amounts are exact far below the 1e-6 at which weights are taken for equal.
@@ -338,7 +337,7 @@ class Engine:
 
     def _add_groups(self, n_rows: int) -> None:
         old = self.results
-        room = 2 * len(old.actual) + n_rows + _SPARE_GROUPS
+        room = 2 * len(old.actual) + n_rows
         self.results = old.replace(
             probabilities=enlarged(old.probabilities, room), actual=enlarged(old.actual, room)
         )

@@ -47,6 +47,7 @@ IDLE_MACHINE = Machine(
 _REGISTER_CELLS = 2**20
 _ALL_SLOTS = np.arange(MAX_SLOTS, dtype=np.uint16)
 _FIRST_ITEMS = 256
+_FIRST_GROUPS = 1024  # enough for a small table; the engine adds room
 
 
 def _max_values(data: TrainingData) -> int:
@@ -219,6 +220,6 @@ def new_results(
     """``test_classes`` are their number, and the place among them of each of the data's."""
     n_classes, places = test_classes or (data.n_all_classes, np.arange(data.n_all_classes))
     (hits, predicted), weighted = np.zeros((2, n_lines, n_classes)), places[data.class_places]
-    groups = np.empty((0, len(weighted))), np.empty((0, n_classes))  # the engine adds room
+    groups = np.empty((_FIRST_GROUPS, len(weighted))), np.empty((_FIRST_GROUPS, n_classes))
     lines, decisions = np.zeros(n_lines, Line.dtype), places if data.all_costs.size else weighted
     return Results(lines, hits, predicted, weighted, decisions, *groups, GroupsUsage.new())

@@ -11,7 +11,7 @@ from .jobs import MEASURES
 # Any further scores follow them.
 OBJECTIVES = ("score", "n_nodes", "cost", "length", "n_leaves", "n_terms", "column_cost")
 _LENGTH = OBJECTIVES.index("length")
-_MEASURED = [MEASURES.index(name) for name in OBJECTIVES if name != "length"]
+_PLACES = np.array([MEASURES.index(name) if name in MEASURES else 0 for name in OBJECTIVES])
 
 
 class Means:
@@ -27,10 +27,9 @@ class Means:
 
     def objectives(self, measures: np.ndarray, lengths: Any) -> np.ndarray:
         """All of OBJECTIVES, to be minimised. Datasets count equally."""
-        means = self.by_dataset(measures).mean(axis=1)
-        means = np.column_stack([means[:, _MEASURED], -means[:, len(MEASURES) :]])
-        means[:, 0] *= -1
-        result = np.insert(leveled(means), _LENGTH, lengths, axis=1)
-        scores = means[:, [0, *range(len(_MEASURED), means.shape[1])]]
+        means = leveled(self.by_dataset(measures).mean(axis=1))
+        scores = np.concatenate([means[:, :1], means[:, len(MEASURES) :]], axis=1)
+        result = np.concatenate([means[:, _PLACES], -scores[:, 1:]], axis=1)
+        result[:, 0], result[:, _LENGTH] = -scores[:, 0], lengths
         result[~np.isfinite(scores).all(axis=1)] = np.nan
         return result

@@ -25,9 +25,9 @@ def f_score(model, X, y, split):
     return f1_score(y.iloc[test], predicted, average="weighted")
 
 
-def one_design(X, y, split, **params):
+def one_design(X, y, split, teacher=None, **params):
     """A search that is given its one fold serves every budget from one run."""
-    tree = HeadDTClassifier(**DESIGN, teacher=None, **params)
+    tree = HeadDTClassifier(**DESIGN, teacher=teacher, **params)
     search = MOHeadDTSearch(tree, search_space={"max_leaf_nodes": BUDGETS}, cv=[split], refit=False)
     results = pd.DataFrame(search.fit(X, y).cv_results_)
     return results.groupby("param_max_leaf_nodes")["mean_test_score"].last().to_dict()
@@ -90,6 +90,8 @@ METHODS = {
     "greedy": lambda *task: one_design(*task, growth="greedy"),
     "evolved": lambda *task: one_design(*task, growth="evolved"),
     "restarts": restarts,
+    "taught-greedy": lambda *task: one_design(*task, "auto", growth="greedy"),
+    "taught-evolved": lambda *task: one_design(*task, "auto", growth="evolved"),
     "search": searched,
     "sums": lambda *task: searched(*task, [8], max_terms=2),
     "evolved-columns": lambda *task: three_columns(*task, evolves=True),

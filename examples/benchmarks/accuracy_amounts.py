@@ -44,7 +44,7 @@ OPTIONAL = {"rpart": Rpart, "cubist": cubist}
 METHODS = OURS | PEERS | OPTIONAL
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("source", help="a folder of ARFF files, 'amounts' or 'amounts-aside'")
+parser.add_argument("source", help="a folder of ARFF files, or a set of amounts in r_tables.py")
 parser.add_argument("--methods", nargs="+", choices=METHODS, default=[*OURS, *PEERS])
 parser.add_argument("--results", default="results/accuracy_amounts.log", help="resumes from here")
 args = parser.parse_args()

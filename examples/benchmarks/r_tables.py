@@ -45,6 +45,15 @@ dslabs/gapminder:life_expectancy-country Ecdat/Clothing:tsales-sales Ecdat/Diamo
 Ecdat/Star:tmathssk-treadssk ggplot2/mpg:hwy-cty-model modeldata/ames:Sale_Price
 modeldata/biomass:HHV-sample-dataset modeldata/car_prices:Price mosaicData/RailTrail:volume
 openintro/ncbirths:weight-lowbirthweight"""
+_AMOUNTS_FRESH = """
+AER/Guns:violent-murder-robbery AER/USSeatBelts:fatalities Ecdat/BudgetFood:wfood
+Ecdat/Griliches:lw80 Ecdat/VietNamH:lntotal-lnrlfood-lnexp12m-commune geepack/dietox:Weight-Pig-Feed
+HistData/GaltonFamilies:childHeight-family MASS/nlschools:lang-class mlmRev/Exam:normexam-student
+modeldata/hotel_rates:avg_price_per_room-arrival_date mosaicData/HELPrct:cesd-id
+nlme/MathAchieve:MathAch-School openintro/bdims:wgt openintro/fastfood:calories-item-cal_fat
+openintro/satgpa:fy_gpa plm/RiceFarms:goutput-id-noutput Stat2Data/Fertility:Embryos
+Stat2Data/GrinnellHouses:SalePrice-Address-CostPerSqFt-OrigPrice-ListPrice-SPLPPct
+wooldridge/attend:final-stndfnl wooldridge/nbasal:wage-lwage"""
 
 # Every third table was set aside, by its place in the list, before any was tried.
 SETS = {
@@ -53,6 +62,7 @@ SETS = {
     "aside": _CLASSES.split()[::3],
     "amounts": _AMOUNTS.split(),
     "amounts-aside": _AMOUNTS_ASIDE.split(),
+    "amounts-fresh": _AMOUNTS_FRESH.split(),
 }
 
 

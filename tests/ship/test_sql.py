@@ -110,7 +110,10 @@ def test_dates_get_a_function_that_the_dialect_has_or_are_refused(dialect, recwa
     )
 
 
-def test_a_sum_as_long_as_the_limit_runs(database):
+def test_a_sum_as_long_as_the_limit_runs(database, request):
+    if database.dialect == "duckdb":  # the limit is the parser's, and this later pass is slow
+        database.cursor.execute("SET disabled_optimizers = 'common_subexpressions'")
+        request.addfinalizer(lambda: database.cursor.execute("SET disabled_optimizers = ''"))
     document = json.loads(to_json(fitted(x=[1, 2, 3, 4])))
     most = {"mysql": 400, "postgres": 1000}.get(database.dialect, 950)
     for n_terms in (most, most + 1):

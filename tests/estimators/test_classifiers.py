@@ -27,7 +27,11 @@ def expected_failures(estimator):
     return dict.fromkeys(names, "folds draw whole rows") if hasattr(estimator, "cv") else {}
 
 
-@parametrize_with_checks(CLASSIFIERS + SEARCHES, expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    # Two folds, as each has a teacher to fit, and the checks fit hundreds of times.
+    [*CLASSIFIERS, ESCGESearch(**TINY), MOHeadDTSearch(cv=2, **TINY)],
+    expected_failed_checks=expected_failures,
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -131,6 +131,34 @@ def later_logged_searches():
     }
 
 
+def amount_models():
+    """Regressors and a whole given tree, as the third release left them."""
+    regressor, weights = hhdt.HeadDTRegressor, 1 + np.arange(len(y)) % 7 / 4
+    aged = {"column": "age", "threshold": 20, "branches": ["leaf", "leaf"]}
+    whole = {"column": "dose", "threshold": 5.0, "missing": 0, "branches": [aged, "leaf"]}
+    gapped = {"missing_distribute": "fractional", "binary_splits": False}
+    return {
+        "exposure": (regressor(loss="poisson", leaf_penalty=2), (X, AMOUNTS, weights)),
+        "slopes": (regressor(leaf_terms=2, leaf_penalty=0.5), (X, AMOUNTS)),
+        "blended": (regressor(**gapped, smoothing=4.0, leaf_penalty=0.5), (X, AMOUNTS)),
+        "given": (HeadDTClassifier(skeleton=whole), (X, y)),
+        "mohead_amounts": (MOHeadDTSearch(regressor(teacher=None), **SMALL), (X, AMOUNTS)),
+    }
+
+
+def amount_logged_searches():
+    regressor = hhdt.HeadDTRegressor
+    return {
+        "amounts": (MOHeadDTSearch(regressor(teacher=None), **SMALL), (X, AMOUNTS)),
+        "formulas": (MOHeadDTSearch(regressor(teacher=None, leaf_terms=1), **SMALL), (X, AMOUNTS)),
+        "named_default": (MOHeadDTSearch(scoring="f1_weighted", **SMALL), (X, y)),
+    }
+
+
+MODELS = models() | later_models() | third_models() | amount_models()
+LOGGED = logged_searches() | later_logged_searches() | amount_logged_searches()
+
+
 def signatures():
     """Each public callable's parameters, as [name, kind, default]; None for a property."""
 
@@ -185,10 +213,10 @@ def model_facts(model):
 def write(folder):
     folder.mkdir(parents=True)
     facts = {"models": {}, "logs": {}}
-    for name, (model, arguments) in (models() | later_models() | third_models()).items():
+    for name, (model, arguments) in MODELS.items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(model.fit(*arguments)))
         facts["models"][name] = model_facts(model)
-    for name, (search, arguments) in (logged_searches() | later_logged_searches()).items():
+    for name, (search, arguments) in LOGGED.items():
         search.set_params(checkpoint=folder / "logs" / name).fit(*arguments)
         facts["logs"][name] = search_facts(search)
     (folder / "facts.json.gz").write_bytes(gzip.compress(json.dumps(facts).encode(), mtime=0))

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import released
-from released import FRESH, model_facts, search_facts, tree_of
+from released import FRESH, LOGGED, MODELS, model_facts, search_facts, tree_of
 from sklearn.base import clone
 
 import sklearn_hhdt as hhdt
@@ -22,8 +22,6 @@ FACTS = {
     folder.name: json.loads(gzip.decompress((folder / "facts.json.gz").read_bytes()))
     for folder in sorted(FIXTURES.glob("release_*"))
 }
-MODELS = released.models() | released.later_models() | released.third_models()
-LOGGED = released.logged_searches() | released.later_logged_searches()
 FIRST, NEW_DEFAULTS = "release_0_1", {"selection": "'auto'"}
 
 each_model = pytest.mark.parametrize(

@@ -4,12 +4,12 @@ from ._comparison import compare, friedman_test, plot_critical_difference
 from ._criteria import Criterion
 from ._editing import TreeEditor, edit_tree
 from ._estimators import EvolvedSplitTreeClassifier, HeadDTClassifier, HeadDTRegressor
-from ._induction.model.tree import Tree
 from ._inspect.attributions import shap_values
 from ._inspect.drift import drift_report
 from ._inspect.leaf_table import leaf_report
 from ._inspect.reasons import explain_rows
 from ._inspect.stability import check_stability
+from ._model.tree import Tree
 from ._search import ESCGESearch, MOHeadDTSearch
 from ._ship.json_format import from_json, to_json
 from ._ship.onnx_graph import to_onnx

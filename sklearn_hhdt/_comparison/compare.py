@@ -10,7 +10,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import draw_seed
 from .._compat.filters import kept_filters
-from .._estimators.meta import holds_regressor, open_seeds
+from .._meta import holds_regressor, open_seeds
 from .._search.data.counts import with_counts_dealt
 from .._search.data.dataset import read_datasets
 from .._search.data.splits import check_folds, make_splits

@@ -14,7 +14,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
-_COMPILED_PACKAGES = ("_compat", "_criteria", "_induction")
+_COMPILED_PACKAGES = ("_compat", "_criteria", "_induction", "_kernels")
 _logger = logging.getLogger("sklearn_hhdt")
 
 

@@ -10,7 +10,7 @@ from .._checks import check_number
 from .._induction.data.amounts import Amounts, measure_amounts
 from .._induction.data.columns import NO_COSTS, TrainingData, describe_features, index_columns
 from .._induction.data.table import Table, find_traits, make_table
-from .._induction.model.tests import Test
+from .._model.tests import Test
 from .columns import NOMINAL, NUMERIC
 from .costs import costs_of, named_costs
 from .frames import Frame

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_choice, check_integer, check_number
-from .._induction.model.nodes import NO_BRANCH
-from .._induction.model.tests import BEST_CUT, FREE, LEAF, Test, on_column
+from .._kernels.nodes import BEST_CUT, FREE, LEAF, NO_BRANCH
+from .._model.tests import Test, on_column
 from .columns import DATETIME, DURATION, NOMINAL, NUMERIC, ORDINAL, encode_ordered
 from .schema import Schema, place_of
 

@@ -10,6 +10,7 @@ from .._criteria import Criterion
 from .._data import costs
 from .._data.skeleton import check_skeleton
 from .._induction import plan
+from .._kernels.predict import EXPLORE, FOLLOW_HEAVIEST, HALT
 from . import checks
 
 as_criterion = lru_cache(maxsize=2**12)(Criterion)
@@ -150,10 +151,10 @@ _ROWS = (
         "all_branches",
         "missing_predict",
         {
-            "all_branches": Option(plan.EXPLORE),
-            "halt": Option(plan.HALT, "prediction halts at a missing value"),
+            "all_branches": Option(EXPLORE),
+            "halt": Option(HALT, "prediction halts at a missing value"),
             "largest_branch": Option(
-                plan.FOLLOW_HEAVIEST, "prediction follows the largest branch at a missing value"
+                FOLLOW_HEAVIEST, "prediction follows the largest branch at a missing value"
             ),
         },
     ),

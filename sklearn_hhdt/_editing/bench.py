@@ -10,8 +10,8 @@ from .._data.skeleton import check_skeleton, read_skeleton, write_skeleton
 from .._design.parameters import to_plan
 from .._estimators.faults import warn_of_faults
 from .._induction.induce import pass_rows
-from .._induction.model.tests import tests_of
-from .._induction.model.tree import Tree
+from .._model.tests import tests_of
+from .._model.tree import Tree
 
 
 class Bench:

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from .._checks import check_integer
 from .._data.skeleton import column_place, write_skeleton
-from .._induction.model.tests import tests_of
+from .._model.tests import tests_of
 from .._public import public
 from .._view.outline import outline
 from .._view.unwrapping import unwrap

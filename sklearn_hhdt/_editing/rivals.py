@@ -11,9 +11,9 @@ from .._induction.data.columns import TrainingData, index_columns
 from .._induction.designing import Designer
 from .._induction.equivalence import essential_growth
 from .._induction.induce import finish_tree
-from .._induction.model.running import ends_of
-from .._induction.model.tests import FREE
-from .._induction.model.tree import Tree
+from .._kernels.nodes import FREE
+from .._model.running import ends_of
+from .._model.tree import Tree
 from .._view.view import TreeView
 from .._view.wording import Wording
 from .bench import Bench, branches_below

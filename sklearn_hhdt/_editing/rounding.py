@@ -8,9 +8,9 @@ import numpy as np
 from .._data.columns import NUMERIC
 from .._induction.builds import choose_builds
 from .._induction.finishing.losses import total_loss
-from .._induction.model.running import ends_of
-from .._induction.model.tests import tested_values
-from .._induction.model.tree import Tree
+from .._model.running import ends_of
+from .._model.tests import tested_values
+from .._model.tree import Tree
 from .bench import Bench, branches_below
 
 # Of the loss that the tree saves, for all thresholds together; and of a node's rows.

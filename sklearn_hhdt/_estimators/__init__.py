@@ -1,4 +1,4 @@
-"""The trees as estimators, and the teacher."""
+"""The trees as estimators."""
 
 from .classifiers import EvolvedSplitTreeClassifier, HeadDTClassifier
 from .regressor import HeadDTRegressor

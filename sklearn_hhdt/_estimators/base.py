@@ -24,14 +24,14 @@ from .._design.description import describe, describe_constraints
 from .._design.parameters import check_parameters, data_parameters, to_plan
 from .._induction.data.columns import TrainingData
 from .._induction.induce import induce
-from .._induction.interruption import batches
-from .._induction.model.importances import importances_of
-from .._induction.model.running import answers_of, ends_of
-from .._induction.model.tree import Tree
+from .._kernels.interruption import batches
+from .._model.importances import importances_of
+from .._model.running import answers_of, ends_of
+from .._model.tree import Tree
 from .._storage.state import PlainState
+from .._teaching.teacher import taught_table, teach
 from .faults import warn_of_faults
 from .given import RemembersGiven
-from .teaching import taught_table, teach
 
 
 def accept_any_table(tags: Tags) -> Tags:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from .._data.schema import Schema
 from .._induction.data.columns import TrainingData
-from .._induction.model.tests import FREE, Test
-from .._induction.model.tree import Tree
 from .._induction.plan import Growth
+from .._kernels.nodes import FREE
+from .._model.tests import Test
+from .._model.tree import Tree
 
 
 def warn_of_faults(tree: Tree, data: TrainingData, growth: Growth, schema: Schema) -> None:

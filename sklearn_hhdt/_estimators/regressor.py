@@ -7,7 +7,7 @@ from sklearn.base import RegressorMixin
 
 from .._checks import check_choice
 from .._design.components import AMOUNT_LOSSES
-from .._induction.model.running import answers_of
+from .._model.running import answers_of
 from .._public import public
 from .base import BaseTree
 

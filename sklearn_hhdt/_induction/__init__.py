@@ -1,4 +1,4 @@
-"""Arrays and a design to a tree: every Numba kernel, and the Python that steers them.
+"""Arrays and a design to a tree: the kernels that fit, and the Python that steers them.
 
 Kernels allocate nothing and trust their input. One that runs out of room says so, and `engine`
 gives it more.

@@ -8,9 +8,9 @@ from typing import Any
 
 from .._compat.bundle import Bundle, find_bundle
 from .._compat.jit import Function, helper_if
+from .._kernels.nodes import FREE
 from . import plan
 from .data.columns import TrainingData
-from .model.tests import FREE
 
 
 class Build(Bundle):

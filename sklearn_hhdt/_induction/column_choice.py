@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from .._kernels.nodes import SUM
+from .._model.tests import Test, breadth_first
 from .growing.arena import Arena
-from .model.nodes import SUM
-from .model.tests import Test, breadth_first
 
 BUDGET_SLACK = 1 + 1e-9  # 0.1 + 0.2 is within a budget of 0.3
 _MAX_CELLS = 2_000_000

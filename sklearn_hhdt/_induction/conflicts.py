@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from .._kernels.nodes import FREE
+from .._model.tests import Test, breadth_first, is_complete
 from .column_choice import BUDGET_SLACK, columns_of
 from .data.columns import TrainingData
 from .growing.arena import Arena
-from .model.tests import FREE, Test, breadth_first, is_complete
 from .plan import UNLIMITED, Growth
 
 

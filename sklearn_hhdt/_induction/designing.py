@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._kernels.nodes import FREE
+from .._model.formulas import Formula
+from .._model.tests import Test, is_complete
 from . import plan
 from .column_choice import choose_columns, columns_of, merits_of_columns, most_promising
 from .conflicts import refuse_conflicts, within_reach
@@ -14,8 +17,6 @@ from .evolving.evolution import Evolution
 from .evolving.rivals import as_they_are, choose_rivals
 from .finishing.losses import loss_unit
 from .formulas.growth import FormulaGrower
-from .model.formulas import Formula
-from .model.tests import FREE, Test, is_complete
 from .plan import Growth, Plan, Stops
 from .workspace import new_results
 

@@ -10,6 +10,10 @@ import numpy as np
 from .. import _limits as limits
 from .._criteria import Criterion
 from .._criteria.opcodes import Program, compile_formula
+from .._kernels.interruption import call_aside
+from .._kernels.nodes import FREE
+from .._kernels.records import enlarged
+from .._model.tests import Test, is_complete
 from . import plan, status, workspace
 from .builds import CLASSES, choose_builds
 from .data.columns import TrainingData
@@ -19,11 +23,9 @@ from .finishing.finish import finish_trees
 from .finishing.results import Results
 from .finishing.space import Finisher
 from .growing.arena import Arena
+from .growing.given import Given, as_given
 from .growing.grow import Bud, Grower, grow, plant
-from .interruption import call_aside
-from .model.tests import FREE, Given, Test, as_given, is_complete
 from .plan import Finish, Growth, Plan, Stops
-from .records import enlarged
 from .splitting.best_split import Splitter
 from .splitting.proposer import Proposer
 

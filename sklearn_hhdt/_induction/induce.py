@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.interruption import batches
+from .._kernels.nodes import GROUPED, SUM
+from .._kernels.predict import survey_rows
+from .._model.arrays import SEVERAL_FEATURES, TERM_ARRAYS
+from .._model.formulas import Formula, formula_arrays
+from .._model.running import new_stack
+from .._model.tests import Test
+from .._model.tree import Tree
 from .data.amounts import Amounts
 from .data.columns import TrainingData
 from .designing import Designer
 from .equivalence import essential_growth
 from .growing.arena import Arena
-from .interruption import batches
-from .model.arrays import SEVERAL_FEATURES, TERM_ARRAYS
-from .model.formulas import Formula, formula_arrays
-from .model.nodes import GROUPED, SUM
-from .model.predict import survey_rows
-from .model.running import new_stack
-from .model.tests import Test
-from .model.tree import Tree
 from .plan import AS_J48, J48_SLACK, Plan, as_records
 from .workspace import new_results
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._criteria import Criterion
 from .._criteria.named import NAMED
-from .records import Record
+from .._kernels.predict import EXPLORE
+from .._kernels.records import Record
 
 CRITERIA = tuple(NAMED)
 (
@@ -22,7 +23,6 @@ BY_VALUE, BY_GROUPS, ONE_VS_REST = range(3)
 SCORE_KNOWN, SCORE_FILLED, SCORE_CLASS_FILLED, SCORE_SCALED = range(4)
 SEND_SHARES, SEND_NOWHERE, SEND_FILLED, SEND_CLASS_FILLED = range(4)
 SEND_COPIES, SEND_LARGEST, SEND_CLASS_LARGEST, SEND_LEARNED = range(4, 8)
-EXPLORE, HALT, FOLLOW_HEAVIEST = range(3)
 NO_PRUNING, ERROR_BASED, MINIMUM_ERROR, PESSIMISTIC, COST_COMPLEXITY, REDUCED_ERROR = range(6)
 LEAF_PENALTY = 6
 ERROR_LOSS, LOG_LOSS, SQUARED_LOSS, POISSON_LOSS = range(4)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from .._criteria.opcodes import INSTRUCTION, STEP, Program
+from .._kernels.nodes import Model, Node, NodeStack, Term, new_node_stack
+from .._kernels.records import enlarged
 from .builds import Build
 from .data.columns import TrainingData
 from .data.fills import Fill
@@ -16,9 +18,7 @@ from .finishing.results import GroupsUsage, Line, Results
 from .finishing.space import Finisher
 from .growing.arena import Arena, Summary, Usage
 from .growing.routing import Branch, Routing, RoutingOutcome
-from .model.nodes import Model, Node, NodeStack, Term, new_node_stack
 from .plan import Rules
-from .records import enlarged
 from .scoring.batch import MAX_CUTS, MAX_TABLES, Batch, Shape
 from .scoring.machine import MAX_TABULATED_ROWS, STACK, Machine
 from .splitting.best_split import Splitter

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._compat.extras import need
-from .._induction.interruption import batches
+from .._kernels.interruption import batches
 from .._view.lowering import Lowered, lower, shares_of_rows
 from .._view.view import TreeView
 from .rows import read_rows

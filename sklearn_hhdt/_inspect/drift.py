@@ -7,7 +7,7 @@ from sklearn.utils import Bunch
 
 from .._compat.filters import kept_filters
 from .._data.frames import Categorical, Instants
-from .._induction.model.running import ends_of
+from .._model.running import ends_of
 from .._view.view import TreeView
 from .._view.wording import Wording
 from .rows import Rows, read_rows

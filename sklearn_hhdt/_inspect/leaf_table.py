@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from .._data.inputs import read_labels, read_weights
-from .._induction.model.running import ends_of
+from .._model.running import ends_of
 from .._view.view import TreeView
 from .._view.wording import Wording
 from .rows import read_rows

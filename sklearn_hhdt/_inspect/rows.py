@@ -7,7 +7,7 @@ import numpy as np
 from .._data import columns
 from .._data.frames import Categorical, Frame, Instants, read_frame
 from .._data.schema import encode
-from .._induction.model.running import answers_of
+from .._model.running import answers_of
 from .._view.view import TreeView
 
 

@@ -11,7 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import check_integer, draw_seed
 from .._compat.filters import kept_filters
-from .._estimators.meta import final_step, open_seeds
+from .._meta import final_step, open_seeds
 from .._search.data.dataset import Dataset, read_dataset
 from .._search.scoring.routing import fit_parameters
 from .._view.view import TreeView

@@ -13,9 +13,9 @@ from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from .._criteria import Criterion
 from .._data.encoding import encode_sample
 from .._data.inputs import read_sample
-from .._estimators.meta import final_step
 from .._evolution import pareto
 from .._evolution.ranking import STRATEGIES
+from .._meta import final_step
 from .._storage.checkpoint import Checkpoint
 from .data.counts import with_counts_dealt
 from .data.dataset import Dataset, Split, is_collection, naming, read_dataset, read_datasets

@@ -16,7 +16,7 @@ from .._compat.display import ExtendedDisplay, tree_as_html
 from .._criteria import Criterion
 from .._design.description import describe
 from .._estimators.base import accept_any_table
-from .._estimators.meta import final_step, holds_regressor, leading_steps
+from .._meta import final_step, holds_regressor, leading_steps
 from .._storage.state import PlainState
 from .data.dataset import is_collection, read_dataset
 from .scoring.scorers import apply_scorer, check_scorings, get_scorer, scoring_for, takes_weights

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._compat.docstrings import with_shared_docs
 from .._estimators import HeadDTClassifier, HeadDTRegressor
-from .._estimators.meta import final_step
 from .._evolution.ranking import STRATEGIES
+from .._meta import final_step
 from .._public import public
 from .._storage.checkpoint import FORMAT_VERSION, Checkpoint
 from .base import BaseSearch

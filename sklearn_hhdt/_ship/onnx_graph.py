@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._compat.extras import need
-from .._induction.arithmetic import TIE
+from .._kernels.arithmetic import TIE
 from .._view.lowering import TEXT, Input, Lowered, lower_for
 from .binary_tree import Subject, as_binary
 from .onnx_builder import Graph

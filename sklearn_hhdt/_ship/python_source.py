@@ -3,7 +3,7 @@
 import importlib.resources
 from typing import Any
 
-from .._induction.arithmetic import TIE
+from .._kernels.arithmetic import TIE
 from .._view.facts import IS_BLENDED, IS_HALTED, IS_MISSING, IS_UNSEEN, Facts
 from .._view.lowering import lower_for
 from .._view.view import TreeView

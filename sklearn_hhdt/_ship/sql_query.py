@@ -9,8 +9,8 @@ from typing import Any
 from sqlglot import exp
 
 from .. import _limits as limits
-from .._induction.arithmetic import TIE
-from .._induction.model.formulas import FormulaTerm
+from .._kernels.arithmetic import TIE
+from .._model.formulas import FormulaTerm
 from .._view.conditions import Terms
 from .._view.lowering import Fork, Lowered, lower
 from .sql_reasons import ReasonBuilder

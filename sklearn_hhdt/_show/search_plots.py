@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimators.meta import final_step
+from .._meta import final_step
 from .._search.execution.objectives import OBJECTIVES
 from .._search.fitted import FittedSearch
 from .style import BLUE, GREEN, GREY, ORANGE, VERMILION, axes

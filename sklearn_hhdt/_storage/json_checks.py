@@ -6,8 +6,8 @@ import numpy as np
 
 from .._data.columns import KINDS, NOMINAL, NUMERIC, ORDINAL
 from .._data.schema import Schema
-from .._induction.model.arrays import SEVERAL_FEATURES, TERM_ARRAYS, UNKNOWN_ROWS
-from .._induction.model.tree import Tree
+from .._model.arrays import SEVERAL_FEATURES, TERM_ARRAYS, UNKNOWN_ROWS
+from .._model.tree import Tree
 
 
 def require(condition: Any, message: str) -> None:

@@ -15,8 +15,8 @@ from .._data.costs import is_named, named_costs
 from .._data.schema import Schema
 from .._design.checks import UNSTORED
 from .._design.components import options_of
-from .._induction.model.arrays import AMOUNT_ARRAYS, ARRAYS
-from .._induction.model.tree import Tree
+from .._model.arrays import AMOUNT_ARRAYS, ARRAYS
+from .._model.tree import Tree
 from .json_checks import check_schema, check_shape, check_tree, require
 from .json_values import read_value, write_value
 from .state import with_row_counts

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._induction.model.arrays import UNKNOWN_ROWS
-from .._induction.model.tree import Tree
+from .._model.arrays import UNKNOWN_ROWS
+from .._model.tree import Tree
 from .._public import stamp, unstamp
 
 

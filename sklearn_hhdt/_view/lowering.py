@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.columns import DATETIME, DURATION, encode_ordered
-from .._induction.model.tests import tested_values
+from .._model.tests import tested_values
 from .conditions import Terms
 from .thresholds import last_within
 from .view import TreeView

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._compat.libraries import scorer_parts
 from .._estimators.base import BaseTree
-from .._estimators.meta import final_step, leading_steps
+from .._meta import final_step, leading_steps
 from .._search.fitted import FittedSearch
 
 

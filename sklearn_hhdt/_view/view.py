@@ -11,7 +11,7 @@ from .._checks import check_integer
 from .._data.columns import DATETIME, DURATION, NUMERIC
 from .._data.encoding import positive_place
 from .._data.schema import DAY
-from .._induction.arithmetic import EPSILON
+from .._kernels.arithmetic import EPSILON
 from . import thresholds
 from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, Terms, extended
 from .names import checked_names, column_names

@@ -12,7 +12,7 @@ from support import ROOT
 from sklearn_hhdt import HeadDTClassifier
 from sklearn_hhdt._compat.bundle import _address_of
 from sklearn_hhdt._induction.data import columns
-from sklearn_hhdt._induction.model import predict
+from sklearn_hhdt._kernels import predict
 
 FIT = """
 from sklearn_hhdt import HeadDTClassifier

@@ -19,7 +19,7 @@ from twin import AmountTwin
 
 import sklearn_hhdt as hhdt
 from sklearn_hhdt import ESCGESearch, HeadDTRegressor, MOHeadDTSearch
-from sklearn_hhdt._estimators.ensemble import Ensemble
+from sklearn_hhdt._teaching.ensemble import Ensemble
 from sklearn_hhdt.datasets import load_arff
 
 LOSSES = ["squared_error", "poisson"]

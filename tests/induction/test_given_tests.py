@@ -7,8 +7,8 @@ from sklearn_hhdt._data.encoding import encode_sample, make_training
 from sklearn_hhdt._data.inputs import read_sample
 from sklearn_hhdt._design.parameters import data_parameters, to_plan
 from sklearn_hhdt._induction.induce import pass_rows
-from sklearn_hhdt._induction.model import tests
-from sklearn_hhdt._induction.model.running import answers_of, ends_of
+from sklearn_hhdt._model import tests
+from sklearn_hhdt._model.running import answers_of, ends_of
 
 
 @pytest.mark.kernels

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import entr
 
 from ..._compat.jit import inlined
-from ..arithmetic import LN2, log2
+from ..._kernels.arithmetic import LN2, log2
 
 LOWEST_SHARE, SHARE_RANGE = 0.25, 0.5
 NO_EVENTS = 1e-13  # a mean, in units, that is only the residue of rounding

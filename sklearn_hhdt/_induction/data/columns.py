@@ -9,8 +9,8 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, kernel
+from ..._kernels.records import Record, f8, i1, i4
 from ..plan import J48_GAP
-from ..records import Record, f8, i1, i4
 from .amounts import Amounts
 from .entries import MISSING_RANK, prefetch_row, row_of
 from .table import Table, Traits

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..records import Record, f8
+from ..._kernels.records import Record, f8
 
 
 class Fill(Record):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._compat.jit import kernel, vectorised
-from ..records import frozen
+from ..._kernels.records import frozen
 
 _MAX_CODE = 255
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import inlined
-from ..records import frozen
+from ..._kernels.records import frozen
 
 _NO_SOFT_LABELS = np.empty((0, 0))
 

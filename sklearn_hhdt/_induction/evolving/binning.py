@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model.tests import LOOSE, Test
+from ..._kernels.nodes import LOOSE
+from ..._model.tests import Test
 from .state import ABSENT_BIN, GAP_BIN, ORDERED, SINGLES
 
 _N_QUANTILES, _MAX_OWN_BINS, _MAX_KNOWN_CUTS = 48, 64, 32

@@ -6,7 +6,7 @@ Reads the `Grid`; writes the histogram and the other working space of a `Nursery
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON, first_heaviest, sort_keys
+from ..._kernels.arithmetic import EPSILON, first_heaviest, sort_keys
 from ..builds import AMOUNTS, only_in
 from ..data.amounts import NO_EVENTS, mean_of
 from ..plan import POISSON_LOSS

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from ..._evolution import pareto
+from ..._kernels.nodes import LEAF, NUMERIC, SUM
+from ..._model.tests import Test, on_column, tested_values
 from .. import plan
 from ..builds import choose_builds
 from ..column_choice import most_promising
 from ..data.columns import TrainingData
 from ..data.table import Table
 from ..growing.arena import Arena
-from ..model.nodes import NUMERIC, SUM
-from ..model.tests import LEAF, Test, on_column, tested_values
 from . import state
 from .binning import MAX_BINS, Binned, bin_codes, bin_numbers
 from .breeding import breed

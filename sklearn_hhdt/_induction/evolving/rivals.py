@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..._kernels.arithmetic import EPSILON
 from .. import plan
-from ..arithmetic import EPSILON
 
 
 def as_they_are(finishes: np.ndarray, roots: np.ndarray) -> np.ndarray:

@@ -6,11 +6,11 @@ Reads the `Grid`; writes a `Nursery`.
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON, TIE, snap
+from ..._kernels.arithmetic import EPSILON, TIE, snap
+from ..._kernels.records import as_index
 from ..finishing.losses import loss_of_stats
 from ..growing.monotone import part_range
 from ..plan import SQUARED_LOSS
-from ..records import as_index
 from ..scoring.batch import cleared
 from .cuts import find_test, is_sound
 from .state import ABSENT_BIN, GROUPS, NONE, RESTART, Gene, Grid, Nursery, copy_cut, goes_left

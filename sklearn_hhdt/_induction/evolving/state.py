@@ -4,9 +4,9 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import inlined
+from ..._kernels.records import Record, f8, i4, i8
 from ..builds import Build
 from ..plan import Rules
-from ..records import Record, f8, i4, i8
 
 MAX_LEAVES = 32
 EXTRA_LEAVES = 3  # an offspring grows so far past its parent before it is pruned

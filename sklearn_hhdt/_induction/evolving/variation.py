@@ -11,10 +11,10 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper, inlined
+from ..._kernels.decisions import decide
+from ..._kernels.records import as_index
 from ..column_choice import BUDGET_SLACK
-from ..model.decisions import decide
 from ..plan import ERROR_LOSS, LOG_LOSS
-from ..records import as_index
 from ..scoring.batch import cleared
 from .cuts import add_to_histogram, find_test, scan_histogram, start_histogram
 from .state import (

@@ -6,11 +6,11 @@ Reads the class weights of an `Arena`; writes its model's probabilities, and Ran
 import numpy as np
 
 from ..._compat.jit import helper, inlined
+from ..._kernels.decisions import level_ties
+from ..._kernels.records import Record, f8
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..growing.arena import Arena
 from ..growing.monotone import direction_of, part_range
-from ..model.decisions import level_ties
-from ..records import Record, f8
 from .space import Finisher
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, view
-from ..model.nodes import Node
+from ..._kernels.nodes import Node
+from ..._kernels.records import Record, i8
 from ..plan import FinishRecord
-from ..records import Record, i8
 
 
 class Tables(Record):

@@ -12,8 +12,11 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
+from ..._kernels.arithmetic import EPSILON, first_heaviest
+from ..._kernels.nodes import NO_CHILD, child_at, copy_test, last_heaviest_child, pop, push
+from ..._kernels.predict import HALT, descend
+from ..._kernels.records import Record, as_index, f8, i4
 from .. import status
-from ..arithmetic import EPSILON, first_heaviest
 from ..builds import C45, CLASSES, only_in
 from ..data.entries import prefetch_row
 from ..data.row_stack import RowStack
@@ -21,10 +24,7 @@ from ..data.table import Table, add_row
 from ..growing.arena import Arena
 from ..growing.dealing import add_children, deal_rows
 from ..growing.routing import Routing, route_rows
-from ..model.nodes import NO_CHILD, child_at, copy_test, last_heaviest_child, pop, push
-from ..model.predict import descend
-from ..plan import HALT, SEND_COPIES, FinishRecord, Rules
-from ..records import Record, as_index, f8, i4
+from ..plan import SEND_COPIES, FinishRecord, Rules
 
 _ALLOWANCE = 0.1  # errors that a simpler tree may add
 _END = -1

@@ -6,14 +6,14 @@ Reads the grown tree; writes a copy of it after it in the `Arena`, a `Finisher` 
 import numpy as np
 
 from ..._compat.jit import inlined, kernel
+from ..._kernels.arithmetic import EPSILON
+from ..._kernels.nodes import list_breadth_first
+from ..._kernels.records import as_index
 from .. import plan, status
-from ..arithmetic import EPSILON
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena, copy_tree, restore_fixed
-from ..model.nodes import list_breadth_first
 from ..plan import FinishRecord
-from ..records import as_index
 from .answers import write_answers
 from .budget import keep_within_budget
 from .error_based import prune_error_based

@@ -9,8 +9,8 @@ Reads the table; writes ``n_rows``, and makes leaves.
 import numpy as np
 
 from ..._compat.jit import helper
+from ..._kernels.nodes import NO_BRANCH, Model, branch_of, child_at, heaviest_child, tested_value
 from ..data.table import Table
-from ..model.nodes import NO_BRANCH, Model, branch_of, child_at, heaviest_child, tested_value
 from ..plan import Rules
 
 

@@ -8,12 +8,12 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON
+from ..._kernels.arithmetic import EPSILON
+from ..._kernels.nodes import NO_CHILD, pop, push_share
+from ..._kernels.predict import ALL_CHILDREN, next_node, push_children
+from ..._kernels.records import Record, f8, i4
 from ..data.table import Table
 from ..growing.arena import Arena
-from ..model.nodes import NO_CHILD, pop, push_share
-from ..model.predict import ALL_CHILDREN, next_node, push_children
-from ..records import Record, f8, i4
 from .losses import Losses, total_up
 
 

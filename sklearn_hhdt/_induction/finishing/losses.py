@@ -9,13 +9,13 @@ Reads an `Arena`; writes the ledger, and makes leaves.
 import numpy as np
 
 from ..._compat.jit import also_in_python, helper, inlined, kernel
-from ..arithmetic import EPSILON, LN2, first_heaviest, xlog2x
+from ..._kernels.arithmetic import EPSILON, LN2, first_heaviest, xlog2x
+from ..._kernels.decisions import decide, expected_cost
+from ..._kernels.records import Record, f8
 from ..builds import AMOUNTS, CLASSES, Build, only_in
 from ..data.amounts import poisson_loss
 from ..growing.arena import Arena
-from ..model.decisions import decide, expected_cost
 from ..plan import ERROR_LOSS, LOG_LOSS, POISSON_LOSS, SQUARED_LOSS, Rules
-from ..records import Record, f8
 from .space import Finisher
 
 

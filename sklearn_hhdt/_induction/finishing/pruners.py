@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper
+from ..._kernels.arithmetic import EPSILON
 from .. import plan, status
-from ..arithmetic import EPSILON
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
+from ..._kernels.decisions import decide
+from ..._kernels.nodes import SUM, Model
+from ..._kernels.predict import blend, descend
+from ..._kernels.records import Record, as_index, f8, i8
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena
-from ..model.decisions import decide
-from ..model.nodes import SUM, Model
-from ..model.predict import blend, descend
-from ..records import Record, as_index, f8, i8
 from .space import Finisher
 
 

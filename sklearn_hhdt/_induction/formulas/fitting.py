@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import kl_div
 
+from ..._model.formulas import Formula, FormulaTerm
 from ..data.amounts import NO_EVENTS, SHARE_RANGE, Amounts, in_units
 from ..data.columns import TrainingData
-from ..model.formulas import Formula, FormulaTerm
 from ..plan import Growth
 from .selection import NO_TERM, Selector
 

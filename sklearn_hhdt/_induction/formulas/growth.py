@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from ..._kernels.nodes import BEST_CUT, FIXED, FREE, LEAF, NO_BRANCH
+from ..._model.running import ends_of
+from ..._model.tests import Test, build_tree
 from ..data.amounts import NO_EVENTS
 from ..data.columns import TrainingData
 from ..growing.arena import Arena
-from ..model.nodes import NO_BRANCH
-from ..model.running import ends_of
-from ..model.tests import BEST_CUT, FIXED, FREE, LEAF, Test, build_tree
 from ..plan import UNLIMITED, Growth, Rules
 from .fitting import Fit, Fitter
 from .splits import SplitFinder

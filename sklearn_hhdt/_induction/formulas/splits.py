@@ -9,7 +9,8 @@ import math
 import numpy as np
 import scipy.sparse as sparse
 
-from ..model.tests import LEAF, LOOSE, Test, on_column
+from ..._kernels.nodes import LEAF, LOOSE
+from ..._model.tests import Test, on_column
 from .fitting import Fit, Fitter
 
 _N_CUTS, _N_REFINEMENTS = 12, 2

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON, first_heaviest
+from ..._kernels.arithmetic import EPSILON, first_heaviest
+from ..._kernels.nodes import Model, NodeStack
+from ..._kernels.records import Record, as_bytes, f8, i4, i8
 from ..data.table import Table, add_row
-from ..model.nodes import Model, NodeStack
 from ..plan import FinishRecord
-from ..records import Record, as_bytes, f8, i4, i8
 
 
 class Summary(Record):

@@ -5,16 +5,28 @@ Reads a `Given` and the node's rows; writes the node's test, and ``sums`` as wor
 
 import numpy as np
 
+from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
+from ..._kernels.nodes import FREE, NO_BRANCH, NUMERIC, SUM, Model, Node, branch_of, tested_value
+from ..._model.tests import Test, build_tree, roles_of
 from ..data.columns import Columns
 from ..data.table import Table, add_row
-from ..model.nodes import NO_BRANCH, NUMERIC, SUM, Model, Node, branch_of, tested_value
-from ..model.tests import FREE, Given
 from ..plan import ROUNDED, Rules
 from ..scoring.batch import cleared
 from ..splitting.thresholds import decimal_midpoint, round_midpoint
 
 NOT_GIVEN = -1
+
+
+class Given(Bundle):
+    """Tests as the grower reads them."""
+
+    model: Model
+    roles: np.ndarray  # by node
+
+
+def as_given(root: Test | int, slack: float = 0.0) -> Given:
+    return Given(build_tree(root, slack)._model, np.array(roles_of(root), np.int8))
 
 
 @inlined

@@ -7,22 +7,34 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, kernel
+from ..._kernels.arithmetic import EPSILON
+from ..._kernels.nodes import (
+    BEST_CUT,
+    FIXED,
+    FREE,
+    LEAF,
+    LOOSE,
+    NO_BRANCH,
+    SUM,
+    Node,
+    copy_test,
+    last_heaviest_child,
+    pop,
+    push,
+)
+from ..._kernels.records import Record, f8, i8
 from .. import status
-from ..arithmetic import EPSILON
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.columns import Columns
 from ..data.row_stack import RowStack
 from ..data.table import Table
-from ..model.nodes import NO_BRANCH, SUM, Node, copy_test, last_heaviest_child, pop, push
-from ..model.tests import BEST_CUT, FIXED, FREE, LEAF, LOOSE, Given
 from ..plan import SEND_COPIES, SEND_LEARNED, FinishRecord, Rules
-from ..records import Record, f8, i8
 from ..scoring.machine import Machine
 from ..splitting.best_split import Splitter, find_best_split
 from ..splitting.split import NO_FEATURE, NodeIndex, NodeRows
 from .arena import Arena, is_stopped, make_leaf
 from .dealing import add_children, deal_rows, deal_sorted_lists
-from .given import centre_test, given_child, learn_gap_branch, role_of
+from .given import Given, centre_test, given_child, learn_gap_branch, role_of
 from .monotone import direction_of, part_range
 from .real_rows import mark_fed_branches, move_homes
 from .routing import Routing, route_rows

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..._compat.jit import inlined
-from ..model.nodes import NUMERIC, Node
-from ..records import as_index
+from ..._kernels.nodes import NUMERIC, Node
+from ..._kernels.records import as_index
 
 
 @inlined

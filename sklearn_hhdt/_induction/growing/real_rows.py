@@ -9,8 +9,7 @@ Reads a node's test and rows; writes the homes, and the marks of a `Routing`.
 import numpy as np
 
 from ..._compat.jit import helper
-from ..data.table import Table
-from ..model.nodes import (
+from ..._kernels.nodes import (
     MULTIWAY,
     NO_BRANCH,
     Model,
@@ -20,6 +19,7 @@ from ..model.nodes import (
     heaviest_child,
     tested_value,
 )
+from ..data.table import Table
 from ..splitting.cut_queue import SearchState
 from .routing import Routing
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
+from ..._kernels.arithmetic import EPSILON, sort_keys
+from ..._kernels.nodes import NO_BRANCH, SUM, Model, Node, branch_of, exceeds, sum_of_terms
+from ..._kernels.records import Record, f8, i8
 from .. import plan
-from ..arithmetic import EPSILON, sort_keys
 from ..builds import AMOUNTS, CLASSES, Build, only_in
 from ..data.entries import prefetch_row
 from ..data.fills import find_fills
 from ..data.table import Table
-from ..model.nodes import NO_BRANCH, SUM, Model, Node, branch_of, exceeds, sum_of_terms
-from ..records import Record, f8, i8
 
 # Destinations other than a single branch.
 EVERYWHERE, NOWHERE, _UNDECIDED = -1, -2, -3

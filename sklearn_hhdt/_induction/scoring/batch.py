@@ -10,8 +10,8 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, vectorised, view
-from ..arithmetic import snap, xlog2x
-from ..records import Record, f8, i8
+from ..._kernels.arithmetic import snap, xlog2x
+from ..._kernels.records import Record, f8, i8
 
 # Not powers of two, which would map all lanes to the same few cache sets.
 MAX_TABLES = 248

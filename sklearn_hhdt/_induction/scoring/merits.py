@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper, vectorised
+from ..._kernels.arithmetic import LN2, exp_of_fraction, log2, log_factorial
 from .. import plan
-from ..arithmetic import LN2, exp_of_fraction, log2, log_factorial
 from ..data.amounts import NO_EVENTS, mean_of, poisson_loss
 from .batch import Batch, cell_lane, cleared, fill, gini_gain, information_gain, side_lane
 

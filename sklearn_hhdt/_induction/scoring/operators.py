@@ -12,7 +12,7 @@ import numpy as np
 from ..._compat.jit import inlined, vectorised
 from ..._criteria import opcodes
 from ..._criteria.expression import CANCELLATION
-from ..arithmetic import log2
+from ..._kernels.arithmetic import log2
 
 _LOG10_OF_TWO = math.log10(2)
 _SMALLEST_NORMAL = float(np.finfo(float).tiny)

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, view
-from ..arithmetic import EPSILON
+from ..._kernels.arithmetic import EPSILON
+from ..._kernels.nodes import NO_BRANCH, NUMERIC, SUM
 from ..data.columns import Columns
 from ..data.entries import rank_of
 from ..data.table import Table
-from ..model.nodes import NO_BRANCH, NUMERIC, SUM
 from ..plan import (
     AS_J48,
     BY_VALUE,

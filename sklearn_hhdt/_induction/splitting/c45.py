@@ -6,7 +6,7 @@ Reads the candidates, and lowers their merits by the cost of naming a cut; write
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON, log2, xlog2x
+from ..._kernels.arithmetic import EPSILON, log2, xlog2x
 from ..plan import GAIN_RATIO, SCORE_SCALED, Rules
 from .cut_queue import Candidate, SearchState
 

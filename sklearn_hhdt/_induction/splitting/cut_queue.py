@@ -12,10 +12,10 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, vectorised
-from ..arithmetic import EPSILON, TIE, snap, xlog2x
+from ..._kernels.arithmetic import EPSILON, TIE, snap, xlog2x
+from ..._kernels.records import Record, f8, i4, i8
 from ..builds import AMOUNTS, CLASSES, Build, only_in
 from ..plan import SCORE_SCALED, SQUARED_LOSS, Rules
-from ..records import Record, f8, i4, i8
 from ..scoring.batch import (
     MAX_TABLES,
     Batch,

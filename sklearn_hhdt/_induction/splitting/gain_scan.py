@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON
+from ..._kernels.arithmetic import EPSILON
 from ..data.entries import prefetch_row, rank_of, row_of
 from ..scoring.batch import Batch
 from .cut_queue import Candidate, SearchState

@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON, first_heaviest, sort_keys
-from ..model.nodes import GROUPED, NO_BRANCH
+from ..._kernels.arithmetic import EPSILON, first_heaviest, sort_keys
+from ..._kernels.nodes import GROUPED, NO_BRANCH
 from ..scoring.batch import cleared
 from ..scoring.machine import Machine
 from .cut_queue import CutQueue, enqueue_pair

@@ -9,12 +9,12 @@ Reads the node's rows; writes a `Tally`, queues cuts, and lists the winning valu
 import numpy as np
 
 from ..._compat.jit import helper
-from ..arithmetic import EPSILON
+from ..._kernels.arithmetic import EPSILON
+from ..._kernels.nodes import GROUPED, MULTIWAY, NO_BRANCH
+from ..._kernels.records import as_index
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
-from ..model.nodes import GROUPED, MULTIWAY, NO_BRANCH
 from ..plan import BY_GROUPS, BY_VALUE, ONE_VS_REST, SEND_LEARNED
-from ..records import as_index
 from ..scoring.batch import cleared
 from ..scoring.machine import Machine
 from .cut_queue import (

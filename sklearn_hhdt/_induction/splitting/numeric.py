@@ -8,7 +8,7 @@ Reads a node's sorted entries; writes a `ScanSpace`, and queues cuts.
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON
+from ..._kernels.arithmetic import EPSILON
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.entries import rank_of, row_of
 from ..data.table import Table

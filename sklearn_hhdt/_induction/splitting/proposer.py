@@ -4,10 +4,10 @@ import hashlib
 
 import numpy as np
 
+from ..._kernels.nodes import Term
+from ..._kernels.records import as_bytes
 from ..data.basis import make_basis
 from ..data.columns import TrainingData
-from ..model.nodes import Term
-from ..records import as_bytes
 from .sums import Sums, SumsStatus, sort_by_sums
 from .term_selection import new_selection, propose_sums
 

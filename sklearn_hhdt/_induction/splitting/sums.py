@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, kernel
+from ..._kernels.nodes import sum_of_terms
+from ..._kernels.records import Record, i8
 from ..data.entries import MISSING_RANK, row_of
-from ..model.nodes import sum_of_terms
-from ..records import Record, i8
 
 # Sums closer than this share of their size may be equal on paper, so no cut parts them.
 _ROUNDING = 1e-10

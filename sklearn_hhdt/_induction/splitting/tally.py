@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, view
-from ..arithmetic import EPSILON, snap, sort_keys
+from ..._kernels.arithmetic import EPSILON, snap, sort_keys
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.entries import row_of
 from ..data.table import Table

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper, inlined
+from ..._kernels.nodes import exceeds
 from ..data.entries import row_of
-from ..model.nodes import exceeds
 from ..plan import J48_SLACK
 
 _MAX_EXACT_POWER = 22  # of ten, in a double

@@ -6,7 +6,7 @@ Reads a column of codes and the node's rows; writes ``cells``, and the candidate
 import numpy as np
 
 from ..._compat.jit import inlined
-from ..arithmetic import EPSILON, snap, xlog2x
+from ..._kernels.arithmetic import EPSILON, snap, xlog2x
 from ..builds import C45, CLASSES, only_in
 from .cut_queue import Candidate, CutQueue
 from .split import NodeRows

@@ -17,10 +17,10 @@ from ..._data.encoding import Encoded, encode_sample, for_any_part, make_trainin
 from ..._data.frames import Frame, read_frame
 from ..._data.inputs import Sample, read_labels
 from ..._data.schema import encode, settle_kinds
-from ..._estimators.meta import leading_steps
-from ..._estimators.teaching import Teacher, taught_table, teach
 from ..._induction.data.columns import TrainingData
 from ..._induction.data.table import Table, make_table
+from ..._meta import leading_steps
+from ..._teaching.teacher import Teacher, taught_table, teach
 from .cache import Cache
 from .dataset import Dataset, Split
 from .template import Preparation, Template

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from ..._design.parameters import as_key, data_parameters, is_default
 from ..._estimators import TREES, EvolvedSplitTreeClassifier, HeadDTRegressor
-from ..._estimators.meta import final_step, leading_steps, open_seeds
+from ..._meta import final_step, leading_steps, open_seeds
 from ..._storage.state import constructor_defaults
 from ..scoring.routing import weight_request
 

@@ -9,7 +9,8 @@ import numpy as np
 from ..._design.components import as_criterion
 from ..._design.parameters import PREPARING_PARAMETERS, is_default, to_plan
 from ..._induction.equivalence import essential_growth
-from ..._induction.plan import EXPLORE, Finish, Growth, Plan, Stops, as_records, loosest
+from ..._induction.plan import Finish, Growth, Plan, Stops, as_records, loosest
+from ..._kernels.predict import EXPLORE
 from ..._storage.checkpoint import Checkpoint, padded
 from ..._storage.fingerprint import fingerprint
 from ..data.template import Preparation

@@ -14,8 +14,8 @@ from ..._induction.designing import Designer
 from ..._induction.engine import SizeLimitError
 from ..._induction.equivalence import essential_growth
 from ..._induction.induce import finish_tree
-from ..._induction.model.tree import Tree
 from ..._induction.plan import Growth, Plan, Stops, loosest
+from ..._model.tree import Tree
 from ..data.cache import Cache
 from .jobs import FitJob, TreeJob
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._induction.finishing.results import Results
-from ..._induction.model.decisions import decide_rows
-from ..._induction.records import frozen
+from ..._kernels.decisions import decide_rows
+from ..._kernels.records import frozen
 
 _EPSILON = float(np.finfo(float).eps)  # scikit-learn clips probabilities to this
 

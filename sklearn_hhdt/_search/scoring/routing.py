@@ -7,7 +7,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._compat.libraries import own_requests
-from ..._estimators.meta import final_step
+from ..._meta import final_step
 
 
 def weight_request(consumer: Any, method: str) -> bool | None:

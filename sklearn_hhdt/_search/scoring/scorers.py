@@ -13,7 +13,7 @@ from ..._checks import suggestion
 from ..._compat.libraries import ScorerParts, scorer_parts
 from ..._data.costs import cost_values, named_costs
 from ..._data.inputs import Labels
-from ..._estimators.meta import final_step, holds_regressor
+from ..._meta import final_step, holds_regressor
 from .routing import weight_request
 
 ERROR_COST = "neg_error_cost"

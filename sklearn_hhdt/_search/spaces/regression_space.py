@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._design.genome import Design
-from ..._estimators.synthetic import count_synthetic
+from ..._teaching.synthetic import count_synthetic
 from ..execution.workload import Workload
 from .default_space import can_evolve, with_column_budgets
 from .design_space import DesignSpace, Request

@@ -5,10 +5,8 @@ Reads a `Model` and rows; writes a `NodeStack`, and the arrays that are named as
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined, kernel
-from ..._compat.prefetch import prefetch
-from ..plan import EXPLORE, FOLLOW_HEAVIEST
-from ..records import Record, f8, u4
+from .._compat.jit import helper, inlined, kernel
+from .._compat.prefetch import prefetch
 from .decisions import level_ties
 from .nodes import (
     NO_BRANCH,
@@ -23,7 +21,9 @@ from .nodes import (
     push_share,
     tested_value,
 )
+from .records import Record, f8, u4
 
+EXPLORE, HALT, FOLLOW_HEAVIEST = range(3)  # what becomes of a row that lacks a tested value
 # Where `next_node` sends a row that follows every branch.
 ALL_CHILDREN = -2
 

@@ -9,16 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._compat.bundle import Bundle
+from .._kernels.nodes import BEST_CUT, FIXED, FREE, LEAF, NO_BRANCH
 from .arrays import SEVERAL_FEATURES, TERM_ARRAYS
-from .nodes import NO_BRANCH, Model
 from .tree import Tree
-
-# The role of a node. The first two stand for a branch; the others are those of a `Test`.
-FREE, LEAF = 0, 1  # the design grows it; it stays a leaf
-BEST_CUT = 2  # the design chooses the cut of its column, which is then fixed
-FIXED = 3  # it is never moved or pruned
-LOOSE = 4  # the design may prune it, and puts its threshold midway between the rows that it parts
 
 
 class Test(NamedTuple):
@@ -51,13 +44,6 @@ def tested_values(terms: Sequence[tuple[Any, ...]], X: np.ndarray, rows: Any) ->
     return total
 
 
-class Given(Bundle):
-    """Tests as the grower reads them."""
-
-    model: Model
-    roles: np.ndarray  # by node
-
-
 def breadth_first(root: Test | int) -> list[Test | int]:
     """The nodes, in the order in which a `Tree` numbers them."""
     nodes = [root]
@@ -66,13 +52,13 @@ def breadth_first(root: Test | int) -> list[Test | int]:
     return nodes
 
 
-def _roles(root: Test | int) -> list[int]:
+def roles_of(root: Test | int) -> list[int]:
     return [node.role if isinstance(node, Test) else node for node in breadth_first(root)]
 
 
 def is_complete(root: Test | int) -> bool:
     """Whether the tests leave nothing to search for."""
-    return {FREE, BEST_CUT}.isdisjoint(_roles(root))
+    return {FREE, BEST_CUT}.isdisjoint(roles_of(root))
 
 
 def tests_of(tree: Tree) -> Test | int:
@@ -114,7 +100,3 @@ def build_tree(root: Test | int, slack: float = 0.0) -> Tree:
         **dict.fromkeys(("value_below", "value_above"), np.full(len(tests), np.nan)),
         costs=np.empty((0, 0)),
     )
-
-
-def as_given(root: Test | int, slack: float = 0.0) -> Given:
-    return Given(build_tree(root, slack)._model, np.array(_roles(root), np.int8))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arithmetic import TIE
-from .nodes import Term
+from .._kernels.arithmetic import TIE
+from .._kernels.nodes import Term
 
 # The stored form: each array's type. docs/formats.md describes them.
 ARRAYS = {

@@ -12,13 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined
-from ..arithmetic import EPSILON
-from ..records import Record, as_index, f8, i1, i4, i8
+from .._compat.bundle import Bundle
+from .._compat.jit import helper, inlined
+from .arithmetic import EPSILON
+from .records import Record, as_index, f8, i1, i4, i8
 
 NUMERIC, SUM, MULTIWAY, GROUPED = range(4)  # the first two have a threshold
 NO_CHILD = NO_BRANCH = -1
+
+# The role of a given node. The first two stand for a branch; the others are those of a `Test`.
+FREE, LEAF = 0, 1  # the design grows it; it stays a leaf
+BEST_CUT = 2  # the design chooses the cut of its column, which is then fixed
+FIXED = 3  # it is never moved or pruned
+LOOSE = 4  # the design may prune it, and puts its threshold midway between the rows that it parts
 
 
 class Node(Record):

@@ -16,7 +16,7 @@ from .._design.checks import UNSTORED
 from .._induction.data.amounts import in_units
 from .._induction.data.table import Table, make_table
 from .._limits import MAX_DENSE_CELLS
-from .meta import final_step, open_seeds
+from .._meta import final_step, open_seeds
 from .synthetic import assemble, count_synthetic, draw_donors
 
 # All the synthetic rows together weigh at most this many times the real ones.

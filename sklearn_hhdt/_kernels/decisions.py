@@ -5,8 +5,8 @@ Reads probabilities and costs; writes only ``out``, and the argument of `level_t
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined, kernel
-from ..arithmetic import TIE, first_heaviest
+from .._compat.jit import helper, inlined, kernel
+from .arithmetic import TIE, first_heaviest
 
 
 @helper

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from ..interruption import batches
-from ..plan import EXPLORE, FOLLOW_HEAVIEST
-from ..records import frozen
-from .nodes import NodeStack, new_node_stack
-from .predict import ROWS_PER_GROUP, blend_rows, find_ends
+from .._kernels.interruption import batches
+from .._kernels.nodes import NodeStack, new_node_stack
+from .._kernels.predict import EXPLORE, FOLLOW_HEAVIEST, ROWS_PER_GROUP, blend_rows, find_ends
+from .._kernels.records import frozen
 from .tree import Tree
 
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import check_integer
-from ..._public import public, stamp, unstamp
-from ..records import frozen
+from .._checks import check_integer
+from .._kernels.decisions import decide_rows
+from .._kernels.nodes import GROUPED, MULTIWAY, NUMERIC, SUM, Model, Node, Term
+from .._kernels.predict import Signpost
+from .._kernels.records import frozen
+from .._public import public, stamp, unstamp
 from .arrays import AMOUNT_ARRAYS, ARRAYS, TERM_ARRAYS, beyond_format_1, parents
-from .decisions import decide_rows
 from .formulas import Formula, read_formulas
-from .nodes import GROUPED, MULTIWAY, NUMERIC, SUM, Model, Node, Term
-from .predict import Signpost
 
 
 @public

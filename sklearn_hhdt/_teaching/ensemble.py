@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from .._compat.filters import kept_filters
 from .._design.components import AMOUNT_LOSSES
 from .._induction.data.amounts import LOWEST_SHARE, SHARE_RANGE
-from .._induction.interruption import batches
+from .._kernels.interruption import batches
 
 _N_TREES = 25
 # These bound the time and the memory on any table.

@@ -1,0 +1,1 @@
+"""The kernels that send rows down a tree, which prediction and the engine share."""

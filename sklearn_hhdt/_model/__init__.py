@@ -1,0 +1,1 @@
+"""A fitted model, and what its answers mean. Nothing here is compiled, or knows of training."""

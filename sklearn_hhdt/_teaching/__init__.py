@@ -1,0 +1,1 @@
+"""The teacher, and the synthetic rows that it labels."""

@@ -12,7 +12,8 @@ import numpy as np
 
 from .._checks import check_choice, check_integer, check_number
 from .._kernels.nodes import BEST_CUT, FREE, LEAF, NO_BRANCH
-from .._model.tests import Test, on_column
+from .._model.terms import Term, on_column
+from .._model.tests import Test
 from .columns import DATETIME, DURATION, NOMINAL, NUMERIC, ORDINAL, encode_ordered
 from .schema import Schema, place_of
 
@@ -132,7 +133,7 @@ def read_test(given: Mapping[str, Any], branches: tuple[Any, ...], schema: Schem
     threshold, groups = given.get("threshold"), given.get("categories")
     if "terms" in given:
         terms = tuple(_read_term(term, len(given["terms"]), schema) for term in given["terms"])
-        place = terms[0][0]
+        place = terms[0].feature
     else:
         terms = on_column(place := column_place(given["column"], schema))
     test, kind = Test(terms, branches, missing_branch=missing), schema.kinds[place]
@@ -148,15 +149,12 @@ def read_test(given: Mapping[str, Any], branches: tuple[Any, ...], schema: Schem
     return _with_groups(test, groups, _title(given), schema)
 
 
-def _read_term(
-    term: Mapping[str, Any], n_terms: int, schema: Schema
-) -> tuple[int, float, float, float]:
+def _read_term(term: Mapping[str, Any], n_terms: int, schema: Schema) -> Term:
     if schema.kinds[place := column_place(term["column"], schema)] != NUMERIC:
         raise ValueError(
             f"A sum in skeleton has the term {term['column']!r}, which is not numeric."
         )
-    floor, share = term.get("log_floor") or math.nan, term.get("share", 1 / n_terms)
-    return place, term["coefficient"], floor, share
+    return Term(place, term["coefficient"], term.get("log_floor"), term.get("share", 1 / n_terms))
 
 
 def _read_threshold(value: Any, place: int, title: str, schema: Schema) -> float:
@@ -180,7 +178,7 @@ def _read_threshold(value: Any, place: int, title: str, schema: Schema) -> float
 
 def _with_groups(test: Test, groups: Any, title: str, schema: Schema) -> Test:
     """A category that no group names goes with the gaps, or else down the last branch."""
-    known = schema.categories[test.terms[0][0]]
+    known = schema.categories[test.terms[0].feature]
     branch_of = {value: branch for branch, group in enumerate(groups) for value in group}
     if len(branch_of) < sum(map(len, groups)):
         raise ValueError(f"The test of {title} in skeleton names a category twice.")
@@ -197,7 +195,7 @@ def _with_groups(test: Test, groups: Any, title: str, schema: Schema) -> Test:
         return test._replace(branches=branches, missing_branch=gaps)
     rest = 1 if test.missing_branch < 0 or len(groups) == 1 else test.missing_branch
     sides = np.array([branch_of.get(value, rest) for value in known])
-    if schema.kinds[test.terms[0][0]] == ORDINAL:
+    if schema.kinds[test.terms[0].feature] == ORDINAL:
         if (np.diff(sides) < 0).any():
             raise ValueError(
                 f"{title} is ordered, so its groups in skeleton must follow its order."
@@ -225,12 +223,10 @@ def _write_test(test: Test, schema: Schema) -> dict[str, Any]:
     def name(place: int) -> Any:
         return schema.names[place] if schema.names else place
 
-    place = test.terms[0][0]
+    place = test.terms[0].feature
     written: dict[str, Any] = {"column": name(place)}
     if test.is_sum:
-        terms = [
-            (name(f), c, None if math.isnan(low) else low, share) for f, c, low, share in test.terms
-        ]
+        terms = [(name(x.feature), x.coefficient, x.floor, x.importance) for x in test.terms]
         written = {"terms": [dict(zip(_TERM_KEYS, term, strict=True)) for term in terms]}
     if test.threshold == math.inf:
         return written | {"threshold": KNOWN}

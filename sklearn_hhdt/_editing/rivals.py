@@ -13,7 +13,7 @@ from .._induction.equivalence import essential_growth
 from .._induction.induce import finish_tree
 from .._kernels.nodes import FREE
 from .._model.running import ends_of
-from .._model.tree import Tree
+from .._model.tree import Tree, terms_at
 from .._view.view import TreeView
 from .._view.wording import Wording
 from .bench import Bench, branches_below
@@ -38,7 +38,7 @@ def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[str, 
     plan = to_plan(bench.params | _STUMP | loss)
     growth = plan.growth._replace(min_leaf=plan.growth.least_rows(len(whole.real.y)))
     designer, allowed, found = Designer(data), np.ones(data.table.X.shape[1], bool), list[Any]()
-    allowed[[term[0] for term in tree.terms(node)]] = False
+    allowed[[term.feature for term in terms_at(tree, node)]] = False
     engine, impurity = designer.engine, _impurity(data)
     while len(found) < n + _SPARE and allowed.any():
         engine.grow(essential_growth(growth, data.traits), plan.finish.stops, allowed)

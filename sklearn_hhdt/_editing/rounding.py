@@ -8,9 +8,10 @@ import numpy as np
 from .._data.columns import NUMERIC
 from .._induction.builds import choose_builds
 from .._induction.finishing.losses import total_loss
+from .._kernels.short_numbers import with_digits
 from .._model.running import ends_of
-from .._model.tests import tested_values
-from .._model.tree import Tree
+from .._model.terms import total_of
+from .._model.tree import Tree, changed, terms_at
 from .bench import Bench, branches_below
 
 # Of the loss that the tree saves, for all thresholds together; and of a node's rows.
@@ -67,7 +68,7 @@ class _Rounder:
 
     def round(self, node: int, rows: np.ndarray, allowance: float) -> None:
         X, old = self._data.table.X, float(self.tree.threshold[node])
-        values = tested_values(self.tree.terms(node), X, rows)
+        values = total_of(terms_at(self.tree, node), X, rows)
         share, least = (_MAX_MOVED_UNDER_FORMULAS, 0) if self._has_formulas else (_MAX_MOVED, 1)
         for new in _shorter_numbers(old):
             moved = rows[(values > old) != (values > new)]
@@ -75,7 +76,7 @@ class _Rounder:
                 continue
             thresholds = self.tree.threshold.copy()
             thresholds[node] = new
-            tree = Tree(**self.tree._state() | {"threshold": thresholds})
+            tree = changed(self.tree, threshold=thresholds)
             ends = ends_of(tree, X[moved])
             totals = self._totals + self._tally(moved, ends) - self._tally(moved, self.ends[moved])
             is_cheap = self._loss_of(totals) <= self._start + allowance * self._saved + 1e-12
@@ -87,10 +88,8 @@ class _Rounder:
 def _shorter_numbers(number: float) -> Iterator[float]:
     """Its neighbours of no digits, of one, of two and so on, the nearer first."""
     yield 0.0
-    exponent = math.floor(math.log10(abs(number))) if number else 0
-    for power in range(exponent, exponent - 16, -1):
-        low = math.floor(number / 10.0**power)
-        pair = sorted((float(f"{low + x}e{power}") for x in (0, 1)), key=lambda x: abs(x - number))
-        if pair[0] == number:
+    for digits in range(1, 17):
+        if (nearer := with_digits(number, digits)) == number:
             return
-        yield from pair
+        step = 10.0 ** (math.floor(math.log10(abs(number))) + 1 - digits)
+        yield from (nearer, with_digits(nearer + math.copysign(step, number - nearer), digits))

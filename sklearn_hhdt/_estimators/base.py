@@ -27,7 +27,7 @@ from .._induction.induce import induce
 from .._kernels.interruption import batches
 from .._model.importances import importances_of
 from .._model.running import answers_of, ends_of
-from .._model.tree import Tree
+from .._model.tree import Tree, features_read, narrowed
 from .._storage.state import PlainState
 from .._teaching.teacher import taught_table, teach
 from .faults import warn_of_faults
@@ -95,7 +95,7 @@ class BaseTree(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
         self, tree: Tree, schema: Schema, classes: np.ndarray, missing_predict: str, cost: int
     ) -> None:
         self.tree_, self.n_features_in_ = tree, len(schema.kinds)
-        if not tree._has_amounts:
+        if not hasattr(tree, "value"):
             self.classes_ = classes
         self._columns, self._missing_predict, self._cost = schema._asdict(), missing_predict, cost
         self.__dict__.pop("feature_names_in_", None)
@@ -125,10 +125,11 @@ class BaseTree(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
             return answer(tree, encode(read_frame(X), schema, owner))
         # Only the tested columns are made dense, and only some rows at a time.
         check_columns(None, X.shape[1], schema, owner)
-        places = tree._tested.tolist() or [0]
+        places = features_read(tree) or [0]
+        narrow = narrowed(tree, places)
         rows, schema = X.tocsr()[:, places], schema.select(places)
         parts = (read_frame(rows[part]) for part in batches(X.shape[0], len(places)))
-        return np.concatenate([answer(tree._narrow, encode(part, schema, owner)) for part in parts])
+        return np.concatenate([answer(narrow, encode(part, schema, owner)) for part in parts])
 
     @property
     def _strategy(self) -> int:

@@ -9,7 +9,7 @@ from .._induction.data.columns import TrainingData
 from .._induction.plan import Growth
 from .._kernels.nodes import FREE
 from .._model.tests import Test
-from .._model.tree import Tree
+from .._model.tree import Tree, node_answers, weights_of
 
 
 def warn_of_faults(tree: Tree, data: TrainingData, growth: Growth, schema: Schema) -> None:
@@ -26,7 +26,7 @@ def _faults(
     for node, test in pending:
         if not isinstance(test, Test):
             continue
-        feature = test.terms[0][0]
+        feature = test.terms[0].feature
         name = "a sum" if test.is_sum else repr(schema.names[feature] if schema.names else feature)
         if not tree.n_children[node]:
             yield "cut", f"skeleton tests {name} at node {node}, but the rows there allow no cut."
@@ -34,7 +34,10 @@ def _faults(
         first = int(tree.first_child[node])
         children = range(first, first + tree.n_children[node])
         for child, below in zip(children, [*test.branches, *[FREE] * len(children)], strict=False):
-            where, weight = f"Node {child}, below the given test of {name},", tree._weight[child]
+            where, weight = (
+                f"Node {child}, below the given test of {name},",
+                weights_of(tree)[child],
+            )
             if not weight and (len(children) == 2 or isinstance(below, Test)):
                 yield "empty", f"{where} gets no rows, so it is a leaf that answers as its parent."
             elif weight and n_rows[child] < floor:
@@ -42,10 +45,10 @@ def _faults(
             elif 0 < weight < growth.min_branch and len(children) == 2:
                 yield "few", f"{where} has fewer rows than min_samples_branch={growth.min_branch}."
             pending += [(child, below)] * bool(weight)
-        is_cut = math.isfinite(tree.threshold[node]) and tree._weight[children].all()
+        is_cut = math.isfinite(tree.threshold[node]) and weights_of(tree)[children].all()
         if is_cut and data.columns.features["direction"][feature] and not test.is_sum:
-            left, right = tree._answers[children]
-            stats = tree.class_weights[children] / tree._weight[children, None]
+            left, right = node_answers(tree)[children]
+            stats = tree.class_weights[children] / weights_of(tree)[children, None]
             if (left == right).all() and (len(left) == 1 or (stats[0] != stats[1]).any()):
                 yield (
                     "direction",

@@ -28,7 +28,7 @@ def merits_of_columns(arena: Arena, n_nodes: int, n_features: int) -> np.ndarray
 
 def columns_of(root: Test | int) -> list[int]:
     tests = (node for node in breadth_first(root) if isinstance(node, Test))
-    return sorted({term[0] for test in tests for term in test.terms})
+    return sorted({term.feature for test in tests for term in test.terms})
 
 
 def most_promising(

@@ -25,7 +25,7 @@ def refuse_conflicts(data: TrainingData, growth: Growth) -> None:
             f"The columns of skeleton cost {cost:g}, but column_budget is {growth.column_budget:g}."
         )
     sums = [node for node in breadth_first(data.skeleton) if isinstance(node, Test) and node.is_sum]
-    if any(features["direction"][term[0]] for test in sums for term in test.terms):
+    if any(features["direction"][term.feature] for test in sums for term in test.terms):
         raise ValueError("A sum in skeleton has a column of monotonic_cst, which no sum can keep.")
     if growth.evolves and not is_complete(data.skeleton):
         raise ValueError(

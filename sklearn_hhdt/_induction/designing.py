@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.nodes import FREE
-from .._model.formulas import Formula
+from .._model.terms import Formula
 from .._model.tests import Test, is_complete
 from . import plan
 from .column_choice import choose_columns, columns_of, merits_of_columns, most_promising

@@ -7,11 +7,18 @@ import numpy as np
 from .._kernels.interruption import batches
 from .._kernels.nodes import GROUPED, SUM
 from .._kernels.predict import survey_rows
-from .._model.arrays import SEVERAL_FEATURES, TERM_ARRAYS
-from .._model.formulas import Formula, formula_arrays
 from .._model.running import new_stack
+from .._model.terms import Formula
 from .._model.tests import Test
-from .._model.tree import Tree
+from .._model.tree import (
+    SEVERAL_FEATURES,
+    TERM_ARRAYS,
+    Tree,
+    formula_arrays,
+    kernel_model,
+    state_of,
+    weights_of,
+)
 from .data.amounts import Amounts
 from .data.columns import TrainingData
 from .designing import Designer
@@ -51,11 +58,11 @@ def finish_tree(designer: Designer, plan: Plan) -> tuple[Tree, int]:
     tree = Tree(**state, slack=J48_SLACK if plan.growth.thresholds == AS_J48 else 0.0)
     X, y, stack = training.real.X, training.real.y, new_stack(tree)
     for rows in batches(len(X), 16 + tree.node_count // 64 * training.traits.has_gaps):
-        survey_rows(X[rows], y[rows], tree._model, stack, class_rows, below, above)
+        survey_rows(X[rows], y[rows], kernel_model(tree), stack, class_rows, below, above)
     below[np.isnan(tree.threshold)] = above[np.isnan(tree.threshold)] = np.nan
     if training.amounts:
         leaves = np.flatnonzero(
-            (tree.n_children == 0) & (tree._weight > 0) & bool(designer.formulas)
+            (tree.n_children == 0) & (weights_of(tree) > 0) & bool(designer.formulas)
         )
         formulas = {leaf: designer.formulas[origins[leaf]] for leaf in leaves.tolist()}
         tree = _with_amounts(tree, training.amounts, formulas)
@@ -64,7 +71,7 @@ def finish_tree(designer: Designer, plan: Plan) -> tuple[Tree, int]:
 
 def _with_amounts(tree: Tree, amounts: Amounts, formulas: dict[int, Formula]) -> Tree:
     """The same tree in amounts, rather than in its two anchors."""
-    state = tree._state() | formula_arrays(formulas) | {"is_log": amounts.are_rates}
+    state = state_of(tree) | formula_arrays(formulas) | {"is_log": amounts.are_rates}
     for name in ("class_weights", "class_rows"):
         state[name] = getattr(tree, name).sum(axis=1, keepdims=True)
     answers = {"value": amounts.of_shares(tree.probabilities)}

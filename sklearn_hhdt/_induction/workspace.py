@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._criteria.opcodes import INSTRUCTION, STEP, Program
-from .._kernels.nodes import Model, Node, NodeStack, Term, new_node_stack
+from .._kernels.nodes import Model, Node, NodeStack, TermRecord, new_node_stack
 from .._kernels.records import enlarged
 from .builds import Build
 from .data.columns import TrainingData
@@ -189,7 +189,7 @@ def new_finisher(
 
 def new_arena(capacity: int, n_classes: int) -> Arena:
     probabilities, counts = np.empty((2, capacity, n_classes))
-    listed, terms = np.empty(_FIRST_ITEMS, np.int32), np.empty(_FIRST_ITEMS, Term.dtype)
+    listed, terms = np.empty(_FIRST_ITEMS, np.int32), np.empty(_FIRST_ITEMS, TermRecord.dtype)
     model = Model(np.empty(capacity, Node.dtype), probabilities, listed, terms)
     summaries = np.empty(capacity, Summary.dtype)
     return Arena(model, summaries, counts, new_node_stack(capacity), Usage.new())

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._compat.extras import need
 from .._kernels.interruption import batches
+from .._model.tree import formulas_of, weights_of
 from .._view.lowering import Lowered, lower, shares_of_rows
 from .._view.view import TreeView
 from .rows import read_rows
@@ -47,7 +48,7 @@ def shap_values(model: Any, X: Any) -> Any:
             "only some of its terms are known. Use shap's model-agnostic explainer: "
             "shap.PermutationExplainer(model.predict_proba, background)."
         )
-    if view.tree._formulas:
+    if formulas_of(view.tree):
         raise ValueError(
             "SHAP values are exact only for constant leaves, and leaf_terms gave this tree "
             "formulas. Use shap.PermutationExplainer(model.predict, background)."
@@ -68,7 +69,7 @@ def shap_values(model: Any, X: Any) -> Any:
 
 def _add_values(tree: Lowered, X: np.ndarray, out: np.ndarray) -> np.ndarray:
     """Add each leaf's part to ``out``, and return the answer when every feature is left out."""
-    weights, answers = tree.view.tree._weight, tree.answers
+    weights, answers = weights_of(tree.view.tree), tree.answers
     base, pending = np.zeros(answers.shape[1]), [(0, _Path())]
     while pending:
         node, path = pending.pop()
@@ -77,7 +78,7 @@ def _add_values(tree: Lowered, X: np.ndarray, out: np.ndarray) -> np.ndarray:
             if path:
                 out[:, list(path)] += _of_product(path)[:, :, None] * answers[node]
             continue
-        feature, total = fork.terms[0][0], weights[fork.children].sum()
+        feature, total = fork.terms[0].feature, weights[fork.children].sum()
         left_out, known = path.get(feature, (1.0, np.ones(len(X))))
         for child, shares in shares_of_rows(fork, X).items():
             cover = weights[child] / total if child in fork.children else 0.0

@@ -8,6 +8,7 @@ from sklearn.utils import Bunch
 from .._compat.filters import kept_filters
 from .._data.frames import Categorical, Instants
 from .._model.running import ends_of
+from .._model.tree import features_read
 from .._view.view import TreeView
 from .._view.wording import Wording
 from .rows import Rows, read_rows
@@ -52,7 +53,7 @@ def drift_report(model: Any, X: Any) -> Bunch:
     shares = {"training_share": trained / trained.sum(), "share": counts / counts.sum()}
     before, after = np.maximum(list(shares.values()), _LEAST_SHARE)
     leaves = {"rule": [words.rule(conditions) for conditions in rules.values()], **shares}
-    tested = tree._tested.tolist()
+    tested = features_read(tree)
     return Bunch(
         leaves=pd.DataFrame(leaves, pd.Index(list(rules), name="node")),
         psi=float((after - before) @ np.log(after / before)),

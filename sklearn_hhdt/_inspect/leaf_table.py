@@ -8,6 +8,7 @@ from scipy import stats
 
 from .._data.inputs import read_labels, read_weights
 from .._model.running import ends_of
+from .._model.tree import node_answers
 from .._view.view import TreeView
 from .._view.wording import Wording
 from .rows import read_rows
@@ -52,7 +53,7 @@ def leaf_report(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> Any
     labels = read_labels(y, len(rows.encoded), view.has_amounts)
     weights = read_weights(sample_weight, len(rows.encoded))
     leaves = _Leaves(view, list(rules), ends_of(view.tree, rows.encoded), weights)
-    own, y = view.tree._answers[leaves.nodes], labels.classes[labels.codes]
+    own, y = node_answers(view.tree)[leaves.nodes], labels.classes[labels.codes]
     interval: Callable[[np.ndarray], Any]
     if view.has_amounts:
         decisions, targets = own[:, 0], {"": y}

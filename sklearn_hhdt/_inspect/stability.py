@@ -12,6 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._checks import check_integer, draw_seed
 from .._compat.filters import kept_filters
 from .._meta import final_step, open_seeds
+from .._model.tree import formulas_of, terms_at, weights_of
 from .._search.data.dataset import Dataset, read_dataset
 from .._search.scoring.routing import fit_parameters
 from .._view.view import TreeView
@@ -153,8 +154,8 @@ def _tests(view: TreeView) -> list[tuple[str, float, int, float]]:
     for node in np.flatnonzero(tree.n_children).tolist():
         is_number = not tree.n_terms[node] and view.schema.kinds[tree.feature[node]] == "numeric"
         threshold = tree.threshold[node] if is_number and tree.threshold[node] < np.inf else np.nan
-        rest = threshold, int(tree.depth[node]), tree._weight[node] / tree._weight[0]
-        found += [(view.features[term[0]], *rest) for term in tree.terms(node)]
+        rest = threshold, int(tree.depth[node]), weights_of(tree)[node] / weights_of(tree)[0]
+        found += [(view.features[term.feature], *rest) for term in terms_at(tree, node)]
     # A formula is never "at the root", which is for tests.
-    terms = (term for formula in tree._formulas.values() for term in formula.terms)
+    terms = (term for formula in formulas_of(tree).values() for term in formula.terms)
     return found + [(view.features[term.feature], np.nan, -1, np.nan) for term in terms]

@@ -45,7 +45,7 @@ class Node(Record):
     weight: f8  # its part in a blend of its parent's branches
 
 
-class Term(Record):
+class TermRecord(Record):
     feature: i8
     coefficient: f8
     floor: f8  # the term is log(max(value, floor)); NaN for the value itself

@@ -4,20 +4,19 @@
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._kernels.nodes import BEST_CUT, FIXED, FREE, LEAF, NO_BRANCH
-from .arrays import SEVERAL_FEATURES, TERM_ARRAYS
-from .tree import Tree
+from .terms import Terms, is_sum, on_column
+from .tree import SEVERAL_FEATURES, TERM_ARRAYS, Tree, children_at, listed_at, terms_at
 
 
 class Test(NamedTuple):
     """Its fields mean what a `Tree`'s arrays do."""
 
-    terms: tuple[tuple[int, float, float, float], ...]  # feature, coefficient, floor and share
+    terms: Terms
     branches: tuple[Any, ...]  # each a Test, FREE or LEAF
     threshold: float = math.nan
     listed: tuple[int, ...] = ()
@@ -27,21 +26,7 @@ class Test(NamedTuple):
 
     @property
     def is_sum(self) -> bool:
-        return len(self.terms) > 1 or self.terms[0][1] != 1 or not math.isnan(self.terms[0][2])
-
-
-def on_column(feature: int) -> tuple[tuple[int, float, float, float], ...]:
-    return ((feature, 1.0, math.nan, 1.0),)
-
-
-def tested_values(terms: Sequence[tuple[Any, ...]], X: np.ndarray, rows: Any) -> np.ndarray:
-    """Of terms that start with a feature, a coefficient, and a floor or else None or NaN."""
-    total: Any = 0.0
-    with np.errstate(invalid="ignore", over="ignore"):
-        for feature, coefficient, floor, *_ in terms:
-            column, is_plain = X[rows, feature], floor is None or math.isnan(floor)
-            total = total + coefficient * (column if is_plain else np.log(column.clip(floor)))
-    return total
+        return is_sum(self.terms)
 
 
 def breadth_first(root: Test | int) -> list[Test | int]:
@@ -64,13 +49,11 @@ def is_complete(root: Test | int) -> bool:
 def tests_of(tree: Tree) -> Test | int:
     nodes: list[Test | int] = [LEAF] * tree.node_count
     for node in reversed(np.flatnonzero(tree.n_children).tolist()):
-        first, is_sum = tree.first_child[node], tree.n_terms[node] > 0
-        terms = tuple(tree._model.terms[tree._items(node)].tolist())
         nodes[node] = Test(
-            terms if is_sum else on_column(int(tree.feature[node])),
-            tuple(nodes[first : first + tree.n_children[node]]),
+            terms_at(tree, node),
+            tuple(nodes[child] for child in children_at(tree, node)),
             float(tree.threshold[node]),
-            () if is_sum else tuple(tree._listed(node).tolist()),
+            tuple(listed_at(tree, node)),
             int(tree.listed_branch[node]),
             int(tree.missing_branch[node]),
         )
@@ -82,11 +65,11 @@ def build_tree(root: Test | int, slack: float = 0.0) -> Tree:
     leaf = Test(on_column(-1), ())
     tests = [node if isinstance(node, Test) else leaf for node in breadth_first(root)]
     _, branches, thresholds, listed, listed_branches, missing_branches, _ = zip(*tests, strict=True)
-    sums = [test.terms * test.is_sum for test in tests]
-    terms = np.array([term for each in sums for term in each]).reshape(-1, 4)
+    sums = [test.terms if test.is_sum else () for test in tests]
+    terms = np.array([term[:4] for each in sums for term in each], float).reshape(-1, 4)
     no_classes = np.empty((len(tests), 0))
     return Tree(
-        feature=[SEVERAL_FEATURES if test.is_sum else test.terms[0][0] for test in tests],
+        feature=[SEVERAL_FEATURES if test.is_sum else test.terms[0].feature for test in tests],
         threshold=thresholds,
         slack=slack,
         n_children=list(map(len, branches)),

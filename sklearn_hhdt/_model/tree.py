@@ -1,18 +1,40 @@
-"""A fitted tree as plain arrays."""
+"""A fitted tree as plain arrays, and what the rest of the package reads from them."""
 
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._checks import check_integer
-from .._kernels.decisions import decide_rows
-from .._kernels.nodes import GROUPED, MULTIWAY, NUMERIC, SUM, Model, Node, Term
-from .._kernels.predict import Signpost
+from .._kernels.arithmetic import TIE
+from .._kernels.nodes import GROUPED, MULTIWAY, NUMERIC, SUM, Model, Node, TermRecord
 from .._kernels.records import frozen
 from .._public import public, stamp, unstamp
-from .arrays import AMOUNT_ARRAYS, ARRAYS, TERM_ARRAYS, beyond_format_1, parents
-from .formulas import Formula, read_formulas
+from .terms import Clip, Formula, Term, Terms, on_column, read_terms
+
+# The array that holds each field of the terms of sums.
+TERM_ARRAYS = {name: f"term_{name}s" for name in TermRecord.dtype.names or ()}
+_FORMULA_ARRAYS = [
+    f"formula_{field}s"
+    for field in ("node", "intercept", "feature", "coefficient", "gain", *Clip._fields)
+]
+# The stored form: each array's type. docs/formats.md describes them.
+ARRAYS: dict[str, Any] = {
+    **dict.fromkeys(("threshold", "value_below", "value_above", *TERM_ARRAYS.values()), float),
+    **dict.fromkeys(("class_weights", "probabilities", "costs"), float),
+    **dict.fromkeys(("feature", "n_children", "missing_branch", "n_listed"), np.int32),
+    **dict.fromkeys(("listed_values", "n_terms", "term_features"), np.int32),
+    "class_rows": np.int64,
+    "listed_branch": np.int8,
+}
+# A regression tree has these too.
+AMOUNT_ARRAYS: dict[str, Any] = dict.fromkeys(("value", *_FORMULA_ARRAYS), float)
+AMOUNT_ARRAYS |= dict.fromkeys(("formula_nodes", "formula_features"), np.int32)
+SEVERAL_FEATURES = -2
+UNKNOWN_ROWS = -1
+
+_Derived = TypeVar("_Derived")
 
 
 @public
@@ -84,16 +106,18 @@ class Tree:
     costs: np.ndarray
     slack: float
     value: np.ndarray
-    formula_features: np.ndarray
     is_log: bool
 
     def __init__(self, **state: Any) -> None:
         if "probabilities" not in state:
-            state = beyond_format_1(state) | state
+            state = _beyond_format_1(state) | state
         arrays = ARRAYS | AMOUNT_ARRAYS if "value" in state else ARRAYS
-        vars(self).update({name: frozen(state[name], dtype) for name, dtype in arrays.items()})
-        self._has_amounts, self.is_log = "value" in state, bool(state.get("is_log"))
-        self.slack = float(state["slack"])
+        self._state: dict[str, Any] = {
+            name: frozen(state[name], dtype) for name, dtype in arrays.items()
+        }
+        scalars = {"slack": float(state["slack"]), "is_log": bool(state.get("is_log"))}
+        self._state |= scalars
+        vars(self).update(self._state)
 
     @property
     def node_count(self) -> int:
@@ -108,7 +132,7 @@ class Tree:
     @cached_property
     def parent(self) -> np.ndarray:
         """The parent of each node."""
-        return frozen(parents(self.n_children), np.intp)
+        return frozen(_parents(self.n_children), np.intp)
 
     @cached_property
     def depth(self) -> np.ndarray:
@@ -126,10 +150,7 @@ class Tree:
         ``(feature, 1.0, None)``, and a leaf has none.
         """
         node = check_integer("node", node, 0, self.node_count - 1)
-        if not self.n_terms[node]:
-            return [(int(self.feature[node]), 1.0, None)] if self.n_children[node] else []
-        terms = self._model.terms[self._items(node)][["feature", "coefficient", "floor"]].tolist()
-        return [(place, factor, None if np.isnan(low) else low) for place, factor, low in terms]
+        return [term[:3] for term in terms_at(self, node)]
 
     def formula(self, node: int) -> tuple[float, list[tuple[Any, ...]]] | None:
         """Return a leaf's intercept and terms; None if its ``value`` is its answer.
@@ -137,90 +158,138 @@ class Tree:
         A term is ``(feature, coefficient, low, high, fill)``: the feature is clipped to the range,
         or if it is missing is ``fill``.
         """
-        found = self._formulas.get(check_integer("node", node, 0, self.node_count - 1))
-        return found and (found.intercept, [term[:-1] for term in found.terms])
-
-    @cached_property
-    def _formulas(self) -> dict[int, Formula]:
-        return read_formulas(vars(self)) if self._has_amounts else {}
-
-    def _items(self, node: int) -> slice:
-        start, length = self._model.nodes[["first_item", "n_items"]][node].item()
-        return slice(start, start + length)
-
-    def _listed(self, node: int) -> np.ndarray:
-        return self.listed_values[self._items(node)]
-
-    @cached_property
-    def _weight(self) -> np.ndarray:
-        return self.class_weights.sum(axis=1)
-
-    @property
-    def _answers(self) -> np.ndarray:
-        return self.value[:, None] if self._has_amounts else self.probabilities
-
-    @cached_property
-    def _labels(self) -> np.ndarray:
-        return self._decide(self.probabilities)
-
-    def _decide(self, probabilities: np.ndarray) -> np.ndarray:
-        labels = np.empty(len(probabilities), np.intp)
-        decide_rows(frozen(probabilities, np.float64), self.costs, labels)
-        return labels
-
-    @cached_property
-    def _model(self) -> Model:
-        nodes, is_sum = np.zeros(self.node_count, Node.dtype), self.n_terms > 0
-        nodes["feature"], nodes["threshold"] = self.feature, self.threshold
-        nodes["slack"] = self.slack * ~is_sum
-        nodes["first_child"], nodes["weight"] = self.first_child, self._weight
-        nodes["n_children"] = nodes["n_branches"] = self.n_children
-        nominal = np.where(self.n_listed > 0, GROUPED, MULTIWAY)
-        nodes["kind"] = np.where(np.isnan(self.threshold), nominal, np.where(is_sum, SUM, NUMERIC))
-        nodes["n_items"] = n_items = self.n_listed + self.n_terms
-        ends = np.where(is_sum, np.cumsum(self.n_terms), np.cumsum(self.n_listed))
-        nodes["first_item"] = ends - n_items
-        nodes["listed_branch"], nodes["missing_branch"] = self.listed_branch, self.missing_branch
-        terms = np.zeros(len(self.term_features), Term.dtype)
-        for field, name in TERM_ARRAYS.items():
-            terms[field] = getattr(self, name)
-        return Model(nodes, frozen(self._answers, np.float64), self.listed_values, terms)
-
-    @cached_property
-    def _signposts(self) -> np.ndarray:
-        posts = np.zeros(self.node_count, Signpost.dtype)
-        posts["threshold"] = np.where(self.n_terms > 0, np.nan, self.threshold)
-        posts["feature"] = np.maximum(self.feature, 0)
-        posts["first_child"] = np.where(self.n_children > 0, self.first_child, 0)
-        return posts
-
-    @cached_property
-    def _tested(self) -> np.ndarray:
-        """The features that some test or formula reads, ascending."""
-        tested = np.union1d(self.feature[self.feature >= 0], self.term_features)
-        return np.union1d(tested, self.formula_features) if self._has_amounts else tested
-
-    @cached_property
-    def _narrow(self) -> "Tree":
-        """The same tree, over the `_tested` columns alone."""
-        places = np.searchsorted(self._tested, self.feature)
-        renumbered = {
-            "feature": np.where(self.feature >= 0, places, self.feature),
-            "term_features": np.searchsorted(self._tested, self.term_features),
-        }
-        if self._has_amounts:
-            renumbered["formula_features"] = np.searchsorted(self._tested, self.formula_features)
-        return Tree(**self._state() | renumbered)
-
-    def _state(self) -> dict[str, Any]:
-        further = (*AMOUNT_ARRAYS, "is_log") * self._has_amounts
-        return {name: getattr(self, name) for name in (*ARRAYS, "slack", *further)}
+        found = formulas_of(self).get(check_integer("node", node, 0, self.node_count - 1))
+        return found and (found.intercept, [(*x[:2], *(x.clip or ())) for x in found.terms])
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamp(self._state())
+        return stamp(self._state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(vars(Tree(**unstamp(state))))
 
     def __repr__(self) -> str:
         return f"<Tree of {self.node_count} nodes>"
+
+
+def once_a_tree(derive: Callable[[Tree], _Derived]) -> Callable[[Tree], _Derived]:
+    """Like ``cached_property``, without adding to the public class."""
+    key = f"_{derive.__name__}"
+
+    @wraps(derive)
+    def cached(tree: Tree) -> _Derived:
+        if key not in vars(tree):
+            vars(tree)[key] = derive(tree)
+        return vars(tree)[key]
+
+    return cached
+
+
+def state_of(tree: Tree) -> dict[str, Any]:
+    return tree._state
+
+
+def changed(tree: Tree, **arrays: Any) -> Tree:
+    return Tree(**tree._state | arrays)
+
+
+@once_a_tree
+def weights_of(tree: Tree) -> np.ndarray:
+    return tree.class_weights.sum(axis=1)
+
+
+def node_answers(tree: Tree) -> np.ndarray:
+    """By node: its probabilities, or a column of values."""
+    return tree.value[:, None] if hasattr(tree, "value") else tree.probabilities
+
+
+def children_at(tree: Tree, node: int) -> range:
+    return range(tree.first_child[node], tree.first_child[node] + tree.n_children[node])
+
+
+def _items(tree: Tree, node: int) -> slice:
+    start, length = kernel_model(tree).nodes[["first_item", "n_items"]][node].item()
+    return slice(start, start + length)
+
+
+def terms_at(tree: Tree, node: int) -> Terms:
+    if tree.n_terms[node]:
+        return read_terms(kernel_model(tree).terms[_items(tree, node)])
+    return on_column(int(tree.feature[node])) if tree.n_children[node] else ()
+
+
+def listed_at(tree: Tree, node: int) -> list[int]:
+    return tree.listed_values[_items(tree, node)].tolist() if tree.n_listed[node] else []
+
+
+@once_a_tree
+def formulas_of(tree: Tree) -> dict[int, Formula]:
+    formulas: dict[int, Formula] = {}
+    columns = (tree._state[name].tolist() for name in _FORMULA_ARRAYS if name in tree._state)
+    for node, intercept, feature, coefficient, gain, *clip in zip(*columns, strict=True):
+        earlier = formulas[node].terms if node in formulas else ()
+        term = Term(feature, coefficient, importance=gain, clip=Clip(*clip))
+        formulas[node] = Formula(intercept, (*earlier, term))
+    return formulas
+
+
+def formula_arrays(formulas: dict[int, Formula]) -> dict[str, Any]:
+    """The arrays in which a `Tree` holds the formulas of some nodes."""
+    lines = [
+        (node, intercept, term.feature, term.coefficient, term.importance, *(term.clip or ()))
+        for node, (intercept, terms) in sorted(formulas.items())
+        for term in terms
+    ]
+    return dict(zip(_FORMULA_ARRAYS, np.reshape(lines, (-1, len(_FORMULA_ARRAYS))).T, strict=True))
+
+
+@once_a_tree
+def features_read(tree: Tree) -> list[int]:
+    """By some test or formula, ascending."""
+    tested = [*tree.feature[tree.feature >= 0].tolist(), *tree.term_features.tolist()]
+    return sorted({*tested, *map(int, tree._state.get("formula_features", ()))})
+
+
+def narrowed(tree: Tree, features: list[int]) -> Tree:
+    """The same tree, over some of its columns alone."""
+    names = tree._state.keys() & {"term_features", "formula_features"}
+    places = {name: np.searchsorted(features, tree._state[name]) for name in names}
+    alone = np.where(tree.feature >= 0, np.searchsorted(features, tree.feature), tree.feature)
+    return changed(tree, feature=alone, **places)
+
+
+@once_a_tree
+def kernel_model(tree: Tree) -> Model:
+    nodes, is_sum = np.zeros(tree.node_count, Node.dtype), tree.n_terms > 0
+    nodes["feature"], nodes["threshold"] = tree.feature, tree.threshold
+    nodes["slack"] = tree.slack * ~is_sum
+    nodes["first_child"], nodes["weight"] = tree.first_child, weights_of(tree)
+    nodes["n_children"] = nodes["n_branches"] = tree.n_children
+    nominal = np.where(tree.n_listed > 0, GROUPED, MULTIWAY)
+    nodes["kind"] = np.where(np.isnan(tree.threshold), nominal, np.where(is_sum, SUM, NUMERIC))
+    nodes["n_items"] = n_items = tree.n_listed + tree.n_terms
+    ends = np.where(is_sum, np.cumsum(tree.n_terms), np.cumsum(tree.n_listed))
+    nodes["first_item"] = ends - n_items
+    nodes["listed_branch"], nodes["missing_branch"] = tree.listed_branch, tree.missing_branch
+    terms = np.zeros(len(tree.term_features), TermRecord.dtype)
+    for field, name in TERM_ARRAYS.items():
+        terms[field] = getattr(tree, name)
+    return Model(nodes, frozen(node_answers(tree), float), tree.listed_values, terms)
+
+
+def _parents(n_children: np.ndarray) -> np.ndarray:
+    return np.concatenate([[-1], np.repeat(np.arange(len(n_children)), n_children)])
+
+
+def _beyond_format_1(state: dict[str, Any]) -> dict[str, Any]:
+    """There a node answers with its class shares, and an empty leaf with its parent's."""
+    weights = np.asarray(state["class_weights"], float)
+    has_weight = weights.sum(axis=1) > 0
+    weights = weights[np.where(has_weight, np.arange(len(weights)), _parents(state["n_children"]))]
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    lead = shares.max(axis=1, keepdims=True)
+    return {name: np.empty(0) for name in TERM_ARRAYS.values()} | {
+        "probabilities": np.where(shares * (1 + TIE) >= lead, lead, shares),
+        "class_rows": np.full(shares.shape, UNKNOWN_ROWS),
+        "n_terms": np.zeros(len(shares)),
+        "costs": np.empty((0, 0)),
+    }

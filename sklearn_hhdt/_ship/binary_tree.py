@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._view.conditions import Terms
+from .._model.terms import Terms
 from .._view.lowering import Fork, Lowered
 
 STEP = np.dtype(

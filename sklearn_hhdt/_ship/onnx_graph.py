@@ -7,6 +7,7 @@ import numpy as np
 
 from .._compat.extras import need
 from .._kernels.arithmetic import TIE
+from .._model.tree import formulas_of
 from .._view.lowering import TEXT, Input, Lowered, lower_for
 from .binary_tree import Subject, as_binary
 from .onnx_builder import Graph
@@ -109,15 +110,15 @@ def _prediction(graph: Graph, tree: Lowered, found: str) -> str:
     if tree.blends:
         return graph.add("Reshape", found, np.array([-1]))
     fitted, means = tree.view.tree, graph.add("Gather", tree.answers[:, 0], found)
-    if not (formulas := fitted._formulas):
+    if not (formulas := formulas_of(fitted)):
         return means
     # A table of terms for each place in a formula, in which a leaf that has none there adds 0.
-    features = np.unique(fitted.formula_features)
+    features = np.unique([term.feature for each in formulas.values() for term in each.terms])
     terms = np.zeros((max(len(each.terms) for each in formulas.values()), fitted.node_count, 5))
     intercepts, has_formula = np.zeros(fitted.node_count), np.zeros(fitted.node_count, bool)
     for node, formula in formulas.items():
         intercepts[node], has_formula[node] = formula.intercept, True
-        terms[: len(formula.terms), node] = [term[:5] for term in formula.terms]
+        terms[: len(formula.terms), node] = [(*x[:2], *(x.clip or ())) for x in formula.terms]
     table = graph.add("Concat", *(tree.inputs[place].name for place in features), axis=1)
     total, axis = graph.add("Gather", intercepts, found), np.array([1])
     for by_node in terms:
@@ -152,12 +153,12 @@ def _number_or_code(graph: Graph, given: Input) -> str:
 
 
 def _value(graph: Graph, subject: Subject, tree: Lowered, inputs: dict[int, str]) -> str:
-    if (keys := tree.inputs[subject.terms[0][0]].keys) is not None:
+    if (keys := tree.inputs[subject.terms[0].feature].keys) is not None:
         codes = np.arange(len(keys))
         values = ~np.isin(codes, subject.group) if subject.group else codes
-        return graph.add("Gather", np.append(values, np.nan), inputs[subject.terms[0][0]])
+        return graph.add("Gather", np.append(values, np.nan), inputs[subject.terms[0].feature])
     total = ""
-    for feature, coefficient, floor in subject.terms:
+    for feature, coefficient, floor, *_ in subject.terms:
         value = inputs[feature]
         if floor is not None:
             raised = graph.add("Where", graph.add("Less", value, floor), floor, value)

@@ -4,6 +4,7 @@ import importlib.resources
 from typing import Any
 
 from .._kernels.arithmetic import TIE
+from .._model.tree import formulas_of
 from .._view.facts import IS_BLENDED, IS_HALTED, IS_MISSING, IS_UNSEEN, Facts
 from .._view.lowering import lower_for
 from .._view.view import TreeView
@@ -45,7 +46,14 @@ def export_python(model: Any) -> str:
         name, sort, keys = tree.inputs[place]
         inputs[place] = name, sort, keys and {key: code for code, key in enumerate(keys)}
     forks = {
-        node: (fork.terms, fork.threshold, fork.listed, fork.children[0], fork.otherwise, fork.gaps)
+        node: (
+            [x[:3] for x in fork.terms],
+            fork.threshold,
+            fork.listed,
+            fork.children[0],
+            fork.otherwise,
+            fork.gaps,
+        )
         for node, fork in tree.forks.items()
     }
     facts, leaves = Facts(view), [leaf for leaf in tree.leaves if leaf < view.tree.node_count]
@@ -83,7 +91,7 @@ def _of_classes(view: TreeView) -> str:
 
 
 def _of_amounts(view: TreeView) -> str:
-    formulas = {node: view.tree.formula(node) for node in view.tree._formulas}
+    formulas = {node: view.tree.formula(node) for node in formulas_of(view.tree)}
     legend = "leaf: (intercept, [(column, coefficient, low, high, value of a gap)])"
     return f"IS_LOG = {view.tree.is_log}\n" + _table("FORMULAS", legend, formulas)
 

@@ -10,8 +10,8 @@ from sqlglot import exp
 
 from .. import _limits as limits
 from .._kernels.arithmetic import TIE
-from .._model.formulas import FormulaTerm
-from .._view.conditions import Terms
+from .._model.terms import Term, on_column
+from .._model.tree import formulas_of
 from .._view.lowering import Fork, Lowered, lower
 from .sql_reasons import ReasonBuilder
 from .sql_values import Values, as_double, case, is_null, name, source_column
@@ -30,9 +30,9 @@ class QueryBuilder:
     def __init__(self, tree: Lowered, dialect: str) -> None:
         self._tree, self._dialect, self._values = tree, dialect, Values(dialect)
         self._classes = [] if tree.view.has_amounts else tree.view.estimator.classes_.tolist()
-        self._formulas = tree.view.tree._formulas
+        self._formulas = formulas_of(tree.view.tree)
         subjects = dict.fromkeys(fork.terms for fork in tree.forks.values())
-        subjects |= {_alone(t.feature): None for x in self._formulas.values() for t in x.terms}
+        subjects |= {on_column(t.feature): None for x in self._formulas.values() for t in x.terms}
         self._aliases = {terms: f"value_{place}" for place, terms in enumerate(subjects)}
 
     def build(self, table: list[str], keep: list[str], titles: list[str], reasons: bool) -> Any:
@@ -143,12 +143,8 @@ class QueryBuilder:
             pairs.append((exp.Literal.number(leaf), answer))
         return case(pairs, subject=exp.column("leaf"))
 
-    def _term(self, term: FormulaTerm) -> Any:
-        number, value = self._values.number, exp.column(self._aliases[_alone(term.feature)])
-        ends = [(is_null(value.copy()), number(term.fill))]
-        for beyond, end in ((exp.LT, term.low), (exp.GT, term.high)):
-            ends.append((beyond(this=value.copy(), expression=number(end)), number(end)))
-        return exp.Mul(this=number(term.coefficient), expression=case(ends, value))
+    def _term(self, term: Term) -> Any:
+        return self._values.of_term(term, exp.column(self._aliases[on_column(term.feature)]))
 
     def _blend(self, answers: list[float]) -> Any:
         """A probability or an amount: at each fork, the sum over children of share times answer."""
@@ -194,10 +190,6 @@ class QueryBuilder:
         bar = exp.Mul(this=exp.column("best" if len(merits) > 2 else merits[-1]), expression=slack)
         tests = [exp.GTE(this=exp.column(merit), expression=bar.copy()) for merit in merits[:-1]]
         return case(zip(tests, labels, strict=False), labels[-1])
-
-
-def _alone(feature: int) -> Terms:
-    return ((feature, 1.0, None),)
 
 
 def _if_blended(value: Any) -> Any:

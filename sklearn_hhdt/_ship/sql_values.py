@@ -1,5 +1,6 @@
 """Literals and column values in SQL, where the dialects differ. Imported only on use."""
 
+import functools
 import math
 import sys
 from decimal import Decimal
@@ -8,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from .._data.columns import DATETIME, DURATION
-from .._view.conditions import Terms
+from .._model.terms import Term, Terms, is_sum
 from .._view.lowering import NUMBER, TEXT, Input
 from .sql_dialects import DIALECTS, Dialect
 
@@ -81,17 +82,25 @@ class Values:
         return case(pairs, subject=value)
 
     def of_terms(self, terms: Terms, inputs: list[Input]) -> Any:
-        if len(terms) == 1 and terms[0][1:] == (1.0, None):
-            return self.of_input(inputs[terms[0][0]])
-        total: Any = None
-        for feature, coefficient, floor in terms:
-            value = self.of_input(inputs[feature])
-            if floor is not None:
-                is_low = exp.LT(this=value.copy(), expression=self.number(floor))
-                value = exp.Ln(this=case([(is_low, self.number(floor))], value))
-            term = exp.Mul(this=self.number(coefficient), expression=value)
-            total = term if total is None else exp.Add(this=total, expression=term)
-        return self._without_nan(total)
+        if not is_sum(terms):
+            return self.of_input(inputs[terms[0].feature])
+        parts = (self.of_term(term, self.of_input(inputs[term.feature])) for term in terms)
+        return self._without_nan(
+            functools.reduce(lambda a, b: exp.Add(this=a, expression=b), parts)
+        )
+
+    def of_term(self, term: Term, value: Any) -> Any:
+        def bounded(beyond: Any, end: float) -> tuple[Any, Any]:
+            return beyond(this=value.copy(), expression=self.number(end)), self.number(end)
+
+        if term.clip is not None:
+            gap = is_null(value.copy()), self.number(term.clip.fill)
+            value = case(
+                [gap, bounded(exp.LT, term.clip.low), bounded(exp.GT, term.clip.high)], value
+            )
+        if term.floor is not None:
+            value = exp.Ln(this=case([bounded(exp.LT, term.floor)], value))
+        return exp.Mul(this=self.number(term.coefficient), expression=value)
 
     def _without_nan(self, value: Any) -> Any:
         if not self.rules.has_nan:

@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
-from .._view.conditions import Condition, Terms
+from .._model.terms import Terms
+from .._model.tree import formulas_of
+from .._view.conditions import Condition
 from .._view.footnotes import footnotes
 from .._view.thresholds import show_exactly
 from .._view.view import TreeView
@@ -64,7 +66,7 @@ def export_latex(model: Any, *, feature_names: Any = None, class_names: Any = No
 
 def _answer(words: Wording, node: int, formulas: list[str]) -> str | None:
     """The name of a leaf's formula, which is added to those that stand above the cases."""
-    if node not in words.view.tree._formulas:
+    if node not in formulas_of(words.view.tree):
         return None
     text = escaped(words.answer(node)).replace(" * ", r" $\cdot$ ").replace(" - ", " $-$ ")
     formulas.append(f"f_{{{node}}} &= {_paragraph(text, _SUM_WIDTH)}")
@@ -98,7 +100,7 @@ def _paragraph(text: str, width: float) -> str:
 
 def _sum(view: TreeView, terms: Terms) -> str:
     parts: list[str] = []
-    for feature, coefficient, floor in terms:
+    for feature, coefficient, floor, *_ in terms:
         sign = "- " if coefficient < 0 else "+ " * bool(parts)
         factor = "" if abs(coefficient) == 1 else _number(show_exactly(abs(coefficient))) + r"\,"
         opening, closing = ("", []) if floor is None else (r"\log(", [_Math(")")])

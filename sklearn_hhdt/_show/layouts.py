@@ -3,6 +3,7 @@
 import textwrap
 from typing import NamedTuple
 
+from .._model.tree import formulas_of
 from .._view.wording import Wording
 from .style import MAX_CATEGORIES_DRAWN, printable
 
@@ -121,7 +122,7 @@ def _as_outline(words: Wording) -> Layout:
             text = f"{subject} {words.outcome(condition, MAX_CATEGORIES_DRAWN)}"
             text += f"  ({words.risk(node)})" if words.shows_risk and view.children(node) else ""
             text = _folded([text], _SUM_CHARACTERS)
-            joint = "\n" if node in view.tree._formulas else ", "
+            joint = "\n" if node in formulas_of(view.tree) else ", "
             box = "" if view.children(node) else printable(joint.join(words.box(node)))
             height = max(_height(text), _height(box)) - (0.3 if box else 0.9)
             middle, y, left = y + height / 2, y + height, x - _INDENT + 0.4

@@ -15,6 +15,7 @@ from .._data.skeleton import describe_skeleton, tests_in
 from .._design.components import DEFAULTS
 from .._design.description import describe, describe_constraints, describe_costs, phrases_of
 from .._inspect.leaf_table import leaf_report
+from .._model.tree import features_read
 from .._view.footnotes import footnotes
 from .._view.view import TreeView
 from .._view.wording import Wording
@@ -138,7 +139,7 @@ def _making(model: Any, view: TreeView) -> str:
     n_candidates = len(getattr(model, "cv_results_", {}).get("params", ()))
     return _paragraphs(
         f"{type(estimator).__name__} was fitted{rows}. It has {estimator.get_n_leaves():,} leaves, "
-        f"and reads {len(view.tree._tested):,} of {len(view.features):,} columns",
+        f"and reads {len(features_read(view.tree)):,} of {len(view.features):,} columns",
         f"The columns first pass through {steps}" * bool(steps),
         f"A search chose the design from {n_candidates:,} candidates" * bool(n_candidates),
         f"The design: {describe(design, *estimator._known_data())}",
@@ -157,7 +158,7 @@ def _policy(words: Wording) -> str:
     params = DEFAULTS | view.estimator._tree_params()
     (classes, schema) = view.estimator._known_data()
     limits = ("max_leaf_nodes", "max_depth", "min_samples_leaf", "column_budget")
-    prices = costs_of_columns(params["column_costs"], schema)[view.tree._tested]
+    prices = costs_of_columns(params["column_costs"], schema)[features_read(view.tree)]
     phrases = ", ".join(phrases_of(params, limits))
     found = _paragraphs(
         describe_constraints(params, classes, schema),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._model.tree import formulas_of, weights_of
 from .._view.conditions import Condition
 from .._view.view import TreeView
 from .._view.wording import Wording
@@ -52,14 +53,14 @@ def export_rules(
     for node, conditions in view.rules():
         if view.has_amounts:
             answer: dict[str, Any] = {"prediction": float(view.tree.value[node])}
-            answer |= {"formula": words.answer(node)} if view.tree._formulas else {}
+            answer |= {"formula": words.answer(node)} if formulas_of(view.tree) else {}
         else:
             answer = {"prediction": classes[view.labels[node]], "probability": view.share(node)}
         rules[node] = {
             "rule": words.rule(conditions),
             "conditions": [part for each in conditions for part in _exact(words, each)],
             **answer,
-            "weight": float(view.tree._weight[node]),
+            "weight": float(weights_of(view.tree)[node]),
             "rows": view.n_rows(node),
             "gaps": {words.subject(each): each.gaps for each in conditions},
             **dict(zip(columns, view.tree.probabilities[node].tolist(), strict=True)),

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._model.tree import node_answers
 from .._view.wording import Wording
 from .style import printable
 
@@ -17,7 +18,7 @@ class ColourScale:
 
         self._words = words
         view = words.view
-        self._values = view.tree._answers[:, 0 if view.has_amounts else view.positive]
+        self._values = node_answers(view.tree)[:, 0 if view.has_amounts else view.positive]
         shown = self._values[list(view.walk())]
         ends = (
             (shown.min(), shown.max()) if view.has_amounts else (0, max(*shown, view.decisive_risk))

@@ -6,8 +6,7 @@ import numpy as np
 
 from .._data.columns import KINDS, NOMINAL, NUMERIC, ORDINAL
 from .._data.schema import Schema
-from .._model.arrays import SEVERAL_FEATURES, TERM_ARRAYS, UNKNOWN_ROWS
-from .._model.tree import Tree
+from .._model.tree import SEVERAL_FEATURES, TERM_ARRAYS, UNKNOWN_ROWS, Tree, formulas_of, state_of
 
 
 def require(condition: Any, message: str) -> None:
@@ -77,11 +76,14 @@ def check_tree(tree: Tree, schema: Schema, n_classes: int) -> None:
 def _check_amounts(tree: Tree, schema: Schema) -> None:
     require(np.isfinite(tree.value).all(), "a value is not finite")
     leaves = set(np.flatnonzero(tree.n_children == 0).tolist())
-    require(tree._formulas.keys() <= leaves, "a formula is not at a leaf")
+    require(formulas_of(tree).keys() <= leaves, "a formula is not at a leaf")
     is_routed = (tree.missing_branch >= 0)[tree.n_children > 0].all()
-    require(is_routed or not tree._formulas, "formulas need a branch for every gap")
+    require(is_routed or not formulas_of(tree), "formulas need a branch for every gap")
     numeric = [place for place, kind in enumerate(schema.kinds) if kind == NUMERIC]
-    require(np.isin(tree.formula_features, numeric).all(), "a term is not a numeric feature")
+    require(
+        np.isin(state_of(tree)["formula_features"], numeric).all(),
+        "a term is not a numeric feature",
+    )
 
 
 def _check_terms(tree: Tree, schema: Schema) -> None:

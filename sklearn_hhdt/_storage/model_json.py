@@ -15,8 +15,7 @@ from .._data.costs import is_named, named_costs
 from .._data.schema import Schema
 from .._design.checks import UNSTORED
 from .._design.components import options_of
-from .._model.arrays import AMOUNT_ARRAYS, ARRAYS
-from .._model.tree import Tree
+from .._model.tree import AMOUNT_ARRAYS, ARRAYS, Tree, state_of
 from .json_checks import check_schema, check_shape, check_tree, require
 from .json_values import read_value, write_value
 from .state import with_row_counts
@@ -34,7 +33,7 @@ _CLASS_TYPES = re.compile(r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|
 
 def write_model(estimator: Any) -> str:
     params, schema, tree = estimator.get_params(deep=False), estimator._schema, estimator.tree_
-    classes = np.empty(0) if tree._has_amounts else estimator.classes_
+    classes = np.empty(0) if hasattr(tree, "value") else estimator.classes_
     if "criterion" in params:
         params["criterion"] = str(Criterion(params["criterion"]))
     if isinstance(params.get("random_state"), np.random.RandomState | np.random.Generator):
@@ -71,7 +70,7 @@ def write_model(estimator: Any) -> str:
         "cost": estimator._cost,
         "tree": {
             name: _write_array(part) if isinstance(part, np.ndarray) else part
-            for name, part in tree._state().items()
+            for name, part in state_of(tree).items()
         },
     }
     return json.dumps(document, allow_nan=False)
@@ -159,7 +158,7 @@ def _read_array(name: str, values: Any, dtype: Any) -> np.ndarray:
     if name in _TABLES:
         rows = [_read_array(f"a row of {name}", row, dtype) for row in values]
         return np.array(rows) if rows else np.empty((0, 0))
-    if dtype is np.float64:
+    if dtype is float:
         values = [x if isinstance(x, int | float) else _NOT_FINITE[x] for x in values]
     else:
         require(all(type(x) is int for x in values), f"{name} must hold integers")

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._model.arrays import UNKNOWN_ROWS
-from .._model.tree import Tree
+from .._model.tree import UNKNOWN_ROWS, Tree, changed
 from .._public import stamp, unstamp
 
 
@@ -55,4 +54,4 @@ def with_row_counts(tree: Tree, class_weight: Any) -> Tree:
     is_known = tree.class_rows.flat[0] != UNKNOWN_ROWS
     if is_known or class_weight is not None or (tree.class_weights % 1).any():
         return tree
-    return Tree(**tree._state() | {"class_rows": tree.class_weights})
+    return changed(tree, class_rows=tree.class_weights)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._model.tree import formulas_of
 from .thresholds import show_exactly
 from .view import TreeView
 
@@ -33,11 +34,11 @@ class AmountWording:
     def parts(self, node: int) -> list[str]:
         """A leaf's amount, or its formula term by term."""
         tree = self._view.tree
-        if (formula := tree._formulas.get(node)) is None:
+        if (formula := formulas_of(tree).get(node)) is None:
             return [self.number(tree.value[node])]
         parts = [show_exactly(formula.intercept)]
         for term in formula.terms:
-            factor, low, high, fill = map(show_exactly, (abs(term.coefficient), *term[2:5]))
+            factor, low, high, fill = map(show_exactly, (abs(term.coefficient), *(term.clip or ())))
             sign, name = "-" if term.coefficient < 0 else "+", self._view.features[term.feature]
             parts.append(f"{sign} {factor} * clip({name}, {low}, {high}, gap={fill})")
         return [f"exp({parts[0]}", *parts[1:-1], f"{parts[-1]})"] if tree.is_log else parts

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-Terms = tuple[tuple[int, float, float | None], ...]  # as `Tree.terms` gives them
+from .._model.terms import Terms, is_sum
 
 # What becomes of a missing value on the way to a node.
 HERE, BLENDED, HALTS, ELSEWHERE = _FATES = ("here", "blended", "halts", "elsewhere")
@@ -28,11 +28,11 @@ class Condition(NamedTuple):
 
     @property
     def feature(self) -> int:
-        return self.terms[0][0]
+        return self.terms[0].feature
 
     @property
     def is_sum(self) -> bool:
-        return len(self.terms) > 1 or self.terms[0][1:] != (1.0, None)
+        return is_sum(self.terms)
 
     @property
     def takes_no_value(self) -> bool:

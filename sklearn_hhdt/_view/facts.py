@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from .conditions import Condition, Terms, extended
+from .._model.terms import Terms
+from .conditions import Condition, extended
 from .view import TreeView
 from .wording import Wording
 
@@ -39,7 +40,7 @@ class Facts:
             ]
         return [
             Fact(
-                tuple(term[0] for term in terms),
+                tuple(term.feature for term in terms),
                 words.condition(paths[0][terms], says_gaps=False),
                 exact.condition(paths[1][terms], says_gaps=False),
             )

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from .._model.tree import formulas_of, terms_at
 from .wording import Wording
 
 _FATES = {
@@ -30,7 +31,7 @@ def footnotes(words: Wording, on_gaps: bool = True) -> list[str]:
     for floor, names in sorted(by_floor.items()):
         which = "" if len(by_floor) == 1 else f" of {', '.join(names)}"
         notes.append(f"log is natural, and counts a value{which} below {floor:g} as {floor:g}.")
-    if tree._formulas:
+    if formulas_of(tree):
         notes.append("clip holds a column within the leaf's training range, and fills a gap.")
     if view.cutoff is not None:
         name, threshold = view.classes[view.cutoff.positive], view.cutoff.threshold
@@ -49,7 +50,7 @@ def _some(names: list[str]) -> str:
 def _on_learned_gaps(words: Wording, forks: list[int]) -> str:
     view, tree = words.view, words.view.tree
     takers = {node: int(tree.first_child[node] + view.gap_branches[node]) for node in forks}
-    unsaid = [node for node in forks if not view.had_gaps(tuple(tree.terms(node)))]
+    unsaid = [node for node in forks if not view.had_gaps(terms_at(tree, node))]
     parts = ['takes the branch that says "missing"'] * (len(unsaid) < len(forks))
     if unsaid:
         rows = tree.class_rows.sum(axis=1)

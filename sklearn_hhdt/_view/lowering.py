@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.columns import DATETIME, DURATION, encode_ordered
-from .._model.tests import tested_values
-from .conditions import Terms
+from .._model.terms import Terms, total_of
+from .._model.tree import features_read, listed_at, node_answers, terms_at, weights_of
 from .thresholds import last_within
 from .view import TreeView
 
@@ -54,7 +54,7 @@ class Lowered(NamedTuple):
     @property
     def answers(self) -> np.ndarray:
         """By node: its probabilities, or a column of amounts."""
-        return self.view.tree._answers[self.origins]
+        return node_answers(self.view.tree)[self.origins]
 
     @property
     def labels(self) -> np.ndarray:
@@ -62,7 +62,7 @@ class Lowered(NamedTuple):
 
     @property
     def tested(self) -> list[int]:
-        return self.view.tree._tested.tolist()
+        return features_read(self.view.tree)
 
 
 def lower_for(target: str, model: Any) -> Lowered:
@@ -90,17 +90,17 @@ def lower(view: TreeView, as_applied: bool = False) -> Lowered:
             gaps = {len(origins): 1.0}
             origins.append(node)
         else:
-            shares = tree._weight[children] / tree._weight[children].sum()
+            shares = weights_of(tree)[children] / weights_of(tree)[children].sum()
             gaps = {child: s for child, s in zip(children, shares.tolist(), strict=True) if s}
         threshold, listed, otherwise = None, dict(enumerate(children[:-1])), children[-1]
         if tree.n_listed[node]:
             branch = int(tree.listed_branch[node])
-            listed = dict.fromkeys(tree._listed(node).tolist(), children[branch])
+            listed = dict.fromkeys(listed_at(tree, node), children[branch])
             otherwise = children[1 - branch]
         elif not np.isnan(tree.threshold[node]):
             slack = 0.0 if tree.n_terms[node] else tree.slack
             threshold, listed = last_within(float(tree.threshold[node]), slack), {}
-        forks[node] = Fork(tuple(tree.terms(node)), children, threshold, listed, otherwise, gaps)
+        forks[node] = Fork(terms_at(tree, node), children, threshold, listed, otherwise, gaps)
     inputs = [_input(view, place) for place in range(len(view.features))]
     return Lowered(inputs, forks, np.array(origins), view)
 
@@ -121,14 +121,14 @@ def _input(view: TreeView, place: int) -> Input:
         sort = DATETIME if all_are(datetime.date) else DURATION
         return Input(name, sort, encode_ordered(np.array(values, object), sort, name).tolist())
     keys = list(map(str, values))
-    if len(set(keys)) < len(keys) and place in view.tree._tested:
+    if len(set(keys)) < len(keys) and place in features_read(view.tree):
         raise ValueError(f"Column {name!r} has different categories that are the same as text.")
     return Input(name, TEXT, keys)
 
 
 def shares_of_rows(fork: Fork, X: np.ndarray, rows: Any = ...) -> dict[int, np.ndarray]:
     """For each node that the fork leads to: the share of each encoded row that goes there."""
-    values = tested_values(fork.terms, X, rows)
+    values = total_of(fork.terms, X, rows)
     if fork.threshold is None:
         chosen = np.array([fork.listed.get(code, fork.otherwise) for code in values.tolist()], int)
     else:

@@ -12,8 +12,11 @@ from .._data.columns import DATETIME, DURATION, NUMERIC
 from .._data.encoding import positive_place
 from .._data.schema import DAY
 from .._kernels.arithmetic import EPSILON
+from .._model.running import decisions_of
+from .._model.terms import Terms
+from .._model.tree import listed_at, terms_at, weights_of
 from . import thresholds
-from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, Terms, extended
+from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, extended
 from .names import checked_names, column_names
 from .unwrapping import unwrap
 
@@ -38,7 +41,7 @@ class TreeView:
         self.tree, self.schema = self.estimator.tree_, self.estimator._schema
         self.strategy = self.estimator._missing_predict
         self.features = checked_names("feature_names", feature_names, column_names(self.found))
-        self.has_amounts = self.tree._has_amounts
+        self.has_amounts = hasattr(self.tree, "value")
         classes = () if self.has_amounts else self.estimator.classes_
         self.classes = checked_names("class_names", class_names, classes)
         if merges and self.has_amounts:
@@ -48,7 +51,7 @@ class TreeView:
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """The place of the class that each row of probabilities leads to."""
         if self.cutoff is None:
-            return self.tree._decide(probabilities)
+            return decisions_of(probabilities, self.tree.costs)
         positive, threshold = self.cutoff
         return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
 
@@ -144,7 +147,7 @@ class TreeView:
         """By node: the branch that ``apply`` gives a missing value."""
         tree, branches = self.tree, self.tree.missing_branch.copy()
         for node in np.flatnonzero((tree.n_children > 0) & (branches < 0)):
-            weights, best = tree._weight[tree.first_child[node] :][: tree.n_children[node]], 0
+            weights, best = weights_of(tree)[tree.first_child[node] :][: tree.n_children[node]], 0
             for branch, weight in enumerate(weights.tolist()):
                 best = branch if weight > weights[best] + EPSILON else best
             branches[node] = best
@@ -153,13 +156,13 @@ class TreeView:
     def condition(self, node: int) -> Condition:
         """The condition that leads into a node other than the root."""
         tree, parent = self.tree, int(self.tree.parent[node])
-        terms, branch = tuple(tree.terms(parent)), node - int(tree.first_child[parent])
+        terms, branch = terms_at(tree, parent), node - int(tree.first_child[parent])
         if self.gap_branches[parent] >= 0:
             gaps = HERE if branch == self.gap_branches[parent] else ELSEWHERE
         else:
-            if_explored = BLENDED if tree._weight[node] else ELSEWHERE
+            if_explored = BLENDED if weights_of(tree)[node] else ELSEWHERE
             gaps = HALTS if self.strategy == "halt" else if_explored
-        categories, threshold = self.schema.categories.get(terms[0][0]), tree.threshold[parent]
+        categories, threshold = self.schema.categories.get(terms[0].feature), tree.threshold[parent]
         if categories is None:
             bound = self.bound(parent)
             return Condition(terms, gaps, bound if branch else None, None if branch else bound)
@@ -169,18 +172,18 @@ class TreeView:
         elif not tree.n_listed[parent]:
             codes = [branch]
         elif branch == tree.listed_branch[parent]:
-            codes = tree._listed(parent).tolist()
+            codes = listed_at(tree, parent)
         elif branch == tree.missing_branch[parent]:
-            listed = frozenset(tree._listed(parent).tolist())
+            listed = frozenset(listed_at(tree, parent))
             return Condition(terms, gaps, codes=listed, excludes=True)
         else:
-            codes = np.setdiff1d(everything, tree._listed(parent)).tolist()
+            codes = np.setdiff1d(everything, listed_at(tree, parent)).tolist()
         return Condition(terms, gaps, codes=frozenset(codes))
 
     def had_gaps(self, terms: Terms) -> bool:
         """In training; older models did not record it."""
         missing = self.schema.missing
-        return missing is None or any(missing[feature] for feature, _, _ in terms)
+        return missing is None or any(missing[term.feature] for term in terms)
 
     def whole_step(self, node: int) -> int:
         """1, or a day in seconds, if the threshold is shown as two whole values; otherwise 0."""

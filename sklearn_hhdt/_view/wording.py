@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from .._data.columns import ORDINAL
+from .._model.terms import Terms
+from .._model.tree import formulas_of, terms_at, weights_of
 from .amounts import AmountWording
-from .conditions import HERE, Condition, Terms
+from .conditions import HERE, Condition
 from .thresholds import show_exactly
 from .view import TreeView
 
@@ -33,7 +35,7 @@ class Wording:
     def terms(self, terms: Terms) -> list[str]:
         """A feature's name, or the terms of a sum with their signs."""
         parts: list[str] = []
-        for feature, coefficient, floor in terms:
+        for feature, coefficient, floor, *_ in terms:
             name, size = self.view.features[feature], abs(coefficient)
             sign = ("- " if coefficient < 0 else "+ ") if parts else "-" * (coefficient < 0)
             factor = "" if size == 1 else f"{show_exactly(size)} * "
@@ -98,7 +100,7 @@ class Wording:
 
     def amount(self, node: int) -> str:
         """The node's real rows, and its weight if that is something else."""
-        count, weight = self.view.n_rows(node), self.view.tree._weight[node]
+        count, weight = self.view.n_rows(node), weights_of(self.view.tree)[node]
         size = f"{weight:,.1f}".removesuffix(".0") if weight >= 0.05 else f"{weight:.1g}"
         if count is None:
             return f"weight {size}" if weight else "no rows"
@@ -124,7 +126,7 @@ class Wording:
     def shares(self, node: int) -> list[str]:
         """The leading classes, each with its probability."""
         tree, form = self.view.tree, "P({}) = {}" if self._has_numeric_classes else "{} {}"
-        shares = tree.probabilities[node] * (tree._weight[node] > 0)
+        shares = tree.probabilities[node] * (weights_of(tree)[node] > 0)
         order = [place for place in np.argsort(-shares, kind="stable") if shares[place]]
         shown = [form.format(self.view.classes[p], self.percent(shares[p])) for p in order]
         is_short = len(shown) <= _MAX_CLASSES_SHOWN
@@ -155,13 +157,13 @@ class Wording:
         """The lines of a node in a drawing."""
         view, amount = self.view, self.amount(node)
         is_plain_amount = view.has_amounts and not (
-            view.children(node) or node in view.tree._formulas
+            view.children(node) or node in formulas_of(view.tree)
         )
         if self.shows_risk and not is_plain_amount:
             amount += f", {self.risk(node)}"
         if view.children(node):
-            return [*self.terms(tuple(view.tree.terms(node))), amount]
-        if view.tree._weight[node] and not (self.shows_risk or view.has_amounts):
+            return [*self.terms(terms_at(view.tree, node)), amount]
+        if weights_of(view.tree)[node] and not (self.shows_risk or view.has_amounts):
             amount += f", {self.percent(view.share(node))}"
         number = f"leaf {node}: " * (self.numbers and not view.tree.n_children[node])
         first, *rest = self.amounts.parts(node) if view.has_amounts else [self.class_name(node)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._compat.jit import helper, inlined
 from ..._kernels.records import Record, f8
+from ..._kernels.short_numbers import with_decimals
 
 
 class Fill(Record):
@@ -60,6 +61,5 @@ def _rounded_mean(fill: Fill) -> float:
     mean = fill.value / fill.weight * 2.0**54
     spread = max(fill.high - fill.low, 1e-3 * abs(mean))
     if 1e-12 < spread < 1e9:
-        scale = math.pow(10.0, 9 - np.floor(math.log10(spread)))
-        mean = np.rint(mean * scale) / scale
+        mean = with_decimals(mean, 9 - np.floor(math.log10(spread)))
     return min(max(mean, fill.low), fill.high)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._kernels.nodes import LOOSE
+from ..._model.terms import Terms
 from ..._model.tests import Test
 from .state import ABSENT_BIN, GAP_BIN, ORDERED, SINGLES
 
@@ -15,7 +16,7 @@ _ROUNDING = 1e-10  # sums closer than this share of their size may be equal on p
 
 
 class Binned(NamedTuple):
-    terms: tuple[Any, ...]  # as in a `Test`
+    terms: Terms
     kind: int
     edges: np.ndarray  # the thresholds between ordered bins; or else the bin of each code
     bins: np.ndarray  # by row
@@ -36,7 +37,7 @@ class Binned(NamedTuple):
         return loose._replace(threshold=math.inf, missing_branch=1, branches=branches)
 
 
-def bin_numbers(terms: tuple[Any, ...], values: np.ndarray, known_cuts: Any = ()) -> Binned:
+def bin_numbers(terms: Terms, values: np.ndarray, known_cuts: Any = ()) -> Binned:
     """A bin for each value if they are few; otherwise by quantiles, and at cuts that did well."""
     ordered = np.sort(values)[: np.count_nonzero(values == values)]
     noise = _ROUNDING * np.abs(ordered).max(initial=0) if len(terms) > 1 else 0
@@ -51,7 +52,7 @@ def bin_numbers(terms: tuple[Any, ...], values: np.ndarray, known_cuts: Any = ()
     return Binned(terms, ORDERED, edges, bins, len(edges) + 2)
 
 
-def bin_codes(terms: tuple[Any, ...], codes: np.ndarray, n_values: int, kind: int) -> Binned:
+def bin_codes(terms: Terms, codes: np.ndarray, n_values: int, kind: int) -> Binned:
     """The commonest categories get a bin each, and the rest share one."""
     known = np.fmax(codes, -1).astype(np.intp)
     sizes = np.bincount(known + 1, minlength=n_values + 1)[1:]

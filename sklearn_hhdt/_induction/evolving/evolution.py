@@ -11,7 +11,8 @@ import numpy as np
 
 from ..._evolution import pareto
 from ..._kernels.nodes import LEAF, NUMERIC, SUM
-from ..._model.tests import Test, on_column, tested_values
+from ..._model.terms import Terms, on_column, read_terms, total_of
+from ..._model.tests import Test
 from .. import plan
 from ..builds import choose_builds
 from ..column_choice import most_promising
@@ -68,7 +69,7 @@ class Evolution:
         self._archive, self._nursery = self._new_room(data, rules, len(self._rows) / len(weighty))
         terms = greedy.model.terms
         sums = nodes[nodes["kind"] == SUM][["first_item", "n_items"]].tolist()
-        self._add_sums([tuple(terms[first : first + n].tolist()) for first, n in sums])
+        self._add_sums([read_terms(terms[first : first + n]) for first, n in sums])
 
     def _promising(self, data: TrainingData, merits: np.ndarray) -> list[int]:
         is_affordable = data.columns.features["cost"] <= self._growth.column_budget
@@ -181,7 +182,7 @@ class Evolution:
 
     def _renew_sums(self) -> None:
         """Breed sums for the nodes on the paths of a few trees of the archive."""
-        archive, rng, found = self._archive, self._rng, list[Any]()
+        archive, rng, found = self._archive, self._rng, list[Terms]()
         filled = np.flatnonzero(archive.fitness[TREES_PER_SIZE:] < np.inf) + TREES_PER_SIZE
         if self._breeder is None or not len(filled):
             return
@@ -198,18 +199,16 @@ class Evolution:
                 rows = rows[is_left == side]
         self._add_sums([found[place] for place in rng.permutation(len(found))])
 
-    def _add_sums(self, sums: list[Any]) -> None:
+    def _add_sums(self, sums: list[Terms]) -> None:
         """They take the columns that no tree of the archive tests."""
         grid, place_of = self._grid, {feature: at for at, feature in enumerate(self._features)}
         used = self._archive.genes["column"][self._archive.fitness < np.inf]
         free = np.setdiff1d(np.arange(len(place_of), len(grid.columns)), used)
-        sums = [terms for terms in sums if all(term[0] in place_of for term in terms)]
+        sums = [terms for terms in sums if all(term.feature in place_of for term in terms)]
         for place, terms in zip(free, sums, strict=False):
-            self._binned[place] = binned = bin_numbers(
-                terms, tested_values(terms, self._X, self._rows)
-            )
+            self._binned[place] = binned = bin_numbers(terms, total_of(terms, self._X, self._rows))
             grid.bins[:, place], grid.columns["n_bins"][place] = binned.bins, binned.n_bins
             grid.needs[place] = np.resize(
-                [place_of[term[0]] for term in terms], grid.needs.shape[1]
+                [place_of[term.feature] for term in terms], grid.needs.shape[1]
             )
         self._nursery.progress["salt"] = self._rng.integers(2**62)

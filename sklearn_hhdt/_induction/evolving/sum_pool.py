@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..._kernels.nodes import TermRecord
+from ..._kernels.short_numbers import with_digits
+from ..._model.terms import Term, Terms, read_terms
 from ..data.columns import TrainingData
 from ..splitting.proposer import Proposer
-
-Terms = tuple[tuple[int, float, float, float], ...]
 
 _RIDGE, _JITTER, _DIGITS = 0.05, 0.35, 2
 _MAX_FITTED_ROWS = 2_000
@@ -29,19 +30,16 @@ class SumBreeder:
         found = self._selected(rows, stats) if rng.random() < 0.3 else []
         if len(tested) > 1:
             scales = np.exp(_JITTER * rng.normal(size=len(tested))).tolist()
-            found.append(
-                _tidy([(f, c * s, *rest) for (f, c, *rest), s in zip(tested, scales, strict=True)])
-            )
-        own = [self._place_of[term[0]] for term in tested if term[0] in self._place_of]
+            found.append(_tidy(tuple(map(_scaled, tested, scales))))
+        own = [self._place_of[term.feature] for term in tested if term.feature in self._place_of]
         return found + self._refitted(rng.permutation(own)[: self._max_terms - 1], rows, stats, rng)
 
     def _selected(self, rows: np.ndarray, stats: np.ndarray) -> list[Terms]:
         """What greedy growth would propose."""
         sums, weights = self._sums, stats.sum(axis=1)
         self._proposer.propose(rows.astype(np.uint32), weights, stats.sum(axis=0))
-        terms = sums.terms.tolist()
         bounds = sums.bounds[: sums.status["n_sums"] + 1].tolist()
-        return [tuple(terms[a:b]) for a, b in itertools.pairwise(bounds)]
+        return [read_terms(sums.terms[a:b]) for a, b in itertools.pairwise(bounds)]
 
     def _refitted(
         self, own: np.ndarray, rows: np.ndarray, stats: np.ndarray, rng: Any
@@ -68,19 +66,21 @@ class SumBreeder:
         slopes, basis = fits[:, -1], self._basis
         if np.abs(slopes).min() < 1e-3:
             return []
-        coefficients = slopes / spreads[chosen] / basis.spreads[chosen]
-        columns = (
-            basis.features[chosen],
-            coefficients,
-            basis.floors[chosen],
-            abs(slopes) / abs(slopes).sum(),
-        )
-        return [_tidy(list(zip(*(column.tolist() for column in columns), strict=True)))]
+        terms = np.zeros(len(chosen), TermRecord.dtype)
+        terms["feature"], terms["floor"] = basis.features[chosen], basis.floors[chosen]
+        terms["coefficient"] = slopes / spreads[chosen] / basis.spreads[chosen]
+        terms["share"] = abs(slopes) / abs(slopes).sum()
+        return [_tidy(read_terms(terms))]
 
 
-def _tidy(terms: list[Any]) -> Terms:
+def _scaled(term: Term, factor: float) -> Term:
+    return term._replace(coefficient=term.coefficient * factor)
+
+
+def _tidy(terms: Terms) -> Terms:
     """With the weightiest term first and its coefficient 1, and the others rounded."""
-    terms = sorted(terms, key=lambda term: -term[3])
+    ordered = sorted(terms, key=lambda term: -term.importance)
+    unit = ordered[0].coefficient
     return tuple(
-        (f, float(f"{c / terms[0][1]:.{_DIGITS}g}"), low, share) for f, c, low, share in terms
+        x._replace(coefficient=with_digits(x.coefficient / unit, _DIGITS)) for x in ordered
     )

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import kl_div
 
-from ..._model.formulas import Formula, FormulaTerm
+from ..._kernels.short_numbers import shortest, with_digits
+from ..._model.terms import Clip, Formula, Term, total_of
 from ..data.amounts import NO_EVENTS, SHARE_RANGE, Amounts, in_units
 from ..data.columns import TrainingData
 from ..plan import Growth
@@ -32,14 +33,9 @@ def cross_products(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ik->jk", table * weights[:, None], table)
 
 
-def _shortest(number: float, tolerance: float) -> float:
-    candidates = (float(f"{number:.{digits}g}") for digits in range(1, 18))
-    return next(each for each in candidates if abs(each - number) <= tolerance)
-
-
 def _inwards(bound: float, slack: float) -> float:
     """A bound as it is if it is short, or else a short one just within the range."""
-    return bound if float(f"{bound:.6g}") == bound else _shortest(bound + slack, abs(slack))
+    return bound if with_digits(bound, 6) == bound else shortest(bound + slack, abs(slack))
 
 
 class Fitter:
@@ -134,17 +130,19 @@ class Fitter:
             )
             slack = min(tolerance / (abs(slope) + 1e-300), 0.01 * spread)
             low, high = _inwards(low, slack), _inwards(high, -slack)
-            fill = min(max(_shortest(means[term], 0.05 * spread), low), high)
+            fill = min(max(shortest(means[term], 0.05 * spread), low), high)
             gain = weights.sum() * (slope * spread * (level if amounts.are_rates else 1)) ** 2
-            coefficient = _shortest(slope, tolerance / spread)
-            found.append(FormulaTerm(int(self._features[term]), coefficient, low, high, fill, gain))
+            coefficient = shortest(slope, tolerance / spread)
+            found.append(
+                Term(int(self._features[term]), coefficient, None, gain, Clip(low, high, fill))
+            )
         if not found:
             return Formula(math.nan, ())
         # The intercept keeps the mean of the predictions at the node's.
-        rest = Formula(0.0, tuple(found)).of(self.data.table.X, rows)
+        rest = total_of(tuple(found), self.data.table.X, rows)
         if amounts.are_rates:
             scaled = np.average(np.exp(rest - rest.max()), weights=weights)
             intercept = math.log(level / scaled) - rest.max()
         else:
             intercept = level - np.average(rest, weights=weights)
-        return Formula(_shortest(float(intercept), tolerance), tuple(found))
+        return Formula(shortest(float(intercept), tolerance), tuple(found))

@@ -12,6 +12,7 @@ import numpy as np
 from ..._kernels.nodes import BEST_CUT, FIXED, FREE, LEAF, NO_BRANCH
 from ..._model.running import ends_of
 from ..._model.tests import Test, build_tree
+from ..._model.tree import features_read, narrowed
 from ..data.amounts import NO_EVENTS
 from ..data.columns import TrainingData
 from ..growing.arena import Arena
@@ -76,7 +77,7 @@ class FormulaGrower:
 
     def _settled(self, shoot: Shoot, given: Test) -> Test | None:
         """A given test, with its cut and its branch for gaps."""
-        features = [term[0] for term in given.terms]
+        features = [term.feature for term in given.terms]
         if given.role == BEST_CUT:
             test = SplitFinder(self._fitter, shoot.rows, shoot.fit, self._floors).best(features)
             return test and test._replace(role=FIXED)
@@ -88,7 +89,8 @@ class FormulaGrower:
 
     def _branches(self, test: Test, rows: np.ndarray) -> np.ndarray:
         stump = build_tree(test._replace(branches=(LEAF,) * len(test.branches)))
-        return ends_of(stump._narrow, self._data.table.X[np.ix_(rows, stump._tested)]) - 1
+        read = features_read(stump)
+        return ends_of(narrowed(stump, read), self._data.table.X[rows[:, None], read]) - 1
 
     def _children(self, shoot: Shoot, test: Test) -> list[Any]:
         if self._rules["cancelled"]:

@@ -10,7 +10,8 @@ import numpy as np
 import scipy.sparse as sparse
 
 from ..._kernels.nodes import LEAF, LOOSE
-from ..._model.tests import Test, on_column
+from ..._model.terms import on_column
+from ..._model.tests import Test
 from .fitting import Fit, Fitter
 
 _N_CUTS, _N_REFINEMENTS = 12, 2

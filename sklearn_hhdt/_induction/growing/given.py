@@ -9,6 +9,7 @@ from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined
 from ..._kernels.nodes import FREE, NO_BRANCH, NUMERIC, SUM, Model, Node, branch_of, tested_value
 from ..._model.tests import Test, build_tree, roles_of
+from ..._model.tree import kernel_model
 from ..data.columns import Columns
 from ..data.table import Table, add_row
 from ..plan import ROUNDED, Rules
@@ -26,7 +27,7 @@ class Given(Bundle):
 
 
 def as_given(root: Test | int, slack: float = 0.0) -> Given:
-    return Given(build_tree(root, slack)._model, np.array(roles_of(root), np.int8))
+    return Given(kernel_model(build_tree(root, slack)), np.array(roles_of(root), np.int8))
 
 
 @inlined

@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from ..._kernels.nodes import Term
+from ..._kernels.nodes import TermRecord
 from ..._kernels.records import as_bytes
 from ..data.basis import make_basis
 from ..data.columns import TrainingData
@@ -18,7 +18,7 @@ _BYTES_PER_MEMO = 400  # the Python objects around the arrays
 
 def new_sums(n_rows: int, max_sums: int, max_terms: int) -> Sums:
     return Sums(
-        np.zeros(max_sums * max_terms, Term.dtype),
+        np.zeros(max_sums * max_terms, TermRecord.dtype),
         np.zeros(max_sums + 1, np.int64),
         np.empty((n_rows, max_sums)),
         np.empty((max_sums + 1, n_rows), np.int64),

@@ -21,7 +21,7 @@ class SumsStatus(Record):
 
 
 class Sums(Bundle):
-    terms: np.ndarray  # Term records, one sum after another
+    terms: np.ndarray  # TermRecord records, one sum after another
     bounds: np.ndarray  # where each sum's terms start, and where the last one's end
     values: np.ndarray  # (n_rows, max_sums)
     entries: np.ndarray  # (max_sums + 1, n_rows); the last line is working space

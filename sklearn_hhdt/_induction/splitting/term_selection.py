@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, kernel, vectorised
+from ..._kernels.short_numbers import with_digits
 from ..data.basis import Basis
 from ..data.table import Table
 from ..scoring.batch import cleared
@@ -255,15 +256,7 @@ def _write_sum(n_terms: int, digits: int, basis: Basis, selection: Selection, su
         coefficient = slope * selection.scales[own] / basis.spreads[own]
         unit = unit if place else coefficient
         term.feature, term.floor = basis.features[own], basis.floors[own]
-        term.coefficient, term.share = _rounded(coefficient / unit, digits), abs(slope) / total
+        term.coefficient = with_digits(coefficient / unit, digits)
+        term.share = abs(slope) / total
     sums.status.n_sums += 1
     sums.bounds[sums.status.n_sums] = start + n_terms
-
-
-@helper
-def _rounded(value: float, digits: int) -> float:
-    if not 0 < abs(value) < np.inf:
-        return 0.0
-    decimals = digits - 1 - np.floor(math.log10(abs(value)))
-    scale = math.pow(10.0, abs(decimals))
-    return np.rint(value * scale) / scale if decimals > 0 else np.rint(value / scale) * scale

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..._compat.jit import helper, inlined
 from ..._kernels.nodes import exceeds
+from ..._kernels.short_numbers import with_decimals
 from ..data.entries import row_of
 from ..plan import J48_SLACK
 
-_MAX_EXACT_POWER = 22  # of ten, in a double
 _SHORT_DIGITS, _NOISE = 10, 2.0**-51
 
 
@@ -22,22 +22,13 @@ def midpoint(below: float, above: float) -> float:
 
 
 @helper
-def _rounded(value: float, decimals: float) -> float:
-    if not abs(decimals) <= _MAX_EXACT_POWER:
-        return value
-    scale = math.pow(10.0, abs(decimals))
-    rounded = np.rint(value * scale) / scale if decimals > 0 else np.rint(value / scale) * scale
-    return rounded + 0.0  # never -0
-
-
-@helper
 def decimal_midpoint(below: float, above: float) -> float:
     """The midpoint, without the noise of binary arithmetic where it is a short decimal.
 
     That decimal keeps its side, so the test is exactly ``<=`` it or ``<`` it.
     """
     middle, size = midpoint(below, above), max(abs(below), abs(above))
-    short = _rounded(middle, _SHORT_DIGITS - np.ceil(math.log10(size)))
+    short = with_decimals(middle, _SHORT_DIGITS - np.ceil(math.log10(size)))
     tidy = short if short <= middle else np.nextafter(short, -np.inf)
     return tidy if abs(short - middle) < _NOISE * size and below <= tidy < above else middle
 
@@ -46,7 +37,7 @@ def decimal_midpoint(below: float, above: float) -> float:
 def round_midpoint(below: float, above: float) -> float:
     """A number of few digits, within a tenth of the gap from its middle."""
     middle = midpoint(below, above)
-    rounded = _rounded(middle, np.ceil(-math.log10((above - below) / 5)))
+    rounded = with_decimals(middle, np.ceil(-math.log10((above - below) / 5)))
     return rounded if below < rounded < above else middle
 
 

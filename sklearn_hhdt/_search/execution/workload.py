@@ -14,6 +14,7 @@ from ..._design.parameters import to_plan
 from ..._induction.data.table import Table, Traits, find_traits
 from ..._induction.designing import Designer
 from ..._induction.workspace import new_results
+from ..._model.tree import features_read, formulas_of
 from ..data.cache import Cache
 from ..data.dataset import Dataset, Split, naming
 from ..data.folds import Folds
@@ -152,9 +153,11 @@ class Workload:
             return failed(1, self.n_measures, error)
         tree = classifier.tree_
         n_terms = np.count_nonzero(tree.feature >= 0) + len(tree.term_features)
-        n_terms += sum(len(formula.terms) for formula in tree._formulas.values())
+        n_terms += sum(len(formula.terms) for formula in formulas_of(tree).values())
         sizes = [tree.node_count, classifier._cost, classifier.get_n_leaves(), n_terms]
-        price = costs_of_columns(classifier.column_costs, classifier._schema)[tree._tested].sum()
+        price = costs_of_columns(classifier.column_costs, classifier._schema)[
+            features_read(tree)
+        ].sum()
         return Outcome(np.array([[score, *sizes, np.nan, price, *others]]), {})
 
     def _unfitted(self, fold: int, params: dict[str, Any]) -> Any:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._induction.finishing.results import Results
-from ..._kernels.decisions import decide_rows
-from ..._kernels.records import frozen
+from ..._model.running import decisions_of
 
 _EPSILON = float(np.finfo(float).eps)  # scikit-learn clips probabilities to this
 
@@ -45,8 +44,7 @@ def log_loss(groups: Groups) -> np.ndarray:
 
 def error_cost(groups: Groups, costs: np.ndarray) -> np.ndarray:
     """Summed over the test weight. Without costs, an error costs 1."""
-    decisions = np.empty(len(groups.lines), np.intp)
-    decide_rows(frozen(groups.probabilities, float), frozen(costs, float), decisions)
+    decisions = decisions_of(groups.probabilities, costs)
     costs = costs if costs.size else 1 - np.eye(groups.actual.shape[1])
     totals = (groups.actual * costs.T[decisions]).sum(axis=1)
     return np.bincount(groups.lines, totals, groups.n_lines)

@@ -24,7 +24,7 @@ from ._show.stability_plot import plot_stability
 from ._show.text import export_text
 from ._show.tree_plot import plot_tree
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Criterion",
     "ESCGESearch",

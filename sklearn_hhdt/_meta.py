@@ -6,6 +6,8 @@ from typing import Any
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.pipeline import Pipeline
 
+from ._model.targets import Amounts, Classes, Target
+
 
 def final_step(estimator: Any) -> tuple[Any, str]:
     """The last step of nested pipelines, and the prefix of its parameters."""
@@ -16,10 +18,12 @@ def final_step(estimator: Any) -> tuple[Any, str]:
     return estimator, prefix
 
 
-def holds_regressor(estimator: Any) -> bool:
-    """False for anything that is not even an estimator, which a later check can then name."""
+def target_of(estimator: Any) -> Target:
+    """Of any estimator. Anything else gets classes, and a later check can name it."""
     last = final_step(estimator)[0]
-    return isinstance(last, BaseEstimator) and is_regressor(last)
+    if isinstance(own := getattr(last, "_target", None), Target):
+        return own
+    return Amounts() if isinstance(last, BaseEstimator) and is_regressor(last) else Classes()
 
 
 def leading_steps(estimator: Any, prefix: str = "") -> list[tuple[str, Any]]:
@@ -38,3 +42,11 @@ def open_seeds(estimator: Any, seed: int) -> dict[str, int]:
         for name, value in estimator.get_params().items()
         if name.rpartition("__")[2] == "random_state" and not isinstance(value, Integral)
     }
+
+
+class HoldsWinner:
+    """A search, as what lies below the searches knows it."""
+
+    def _model(self) -> Any:
+        """The one fitted winner, or an error that says how to get one."""
+        raise NotImplementedError

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-PICKLE_VERSION = 3
+PICKLE_VERSION = 4
 _VERSION_KEY = "_hhdt_format"
 
 _Class = TypeVar("_Class", bound=type)

@@ -22,7 +22,7 @@ FACTS = {
     folder.name: json.loads(gzip.decompress((folder / "facts.json.gz").read_bytes()))
     for folder in sorted(FIXTURES.glob("release_*"))
 }
-FIRST, NEW_DEFAULTS = "release_0_1", {"selection": "'auto'"}
+FIRST, NEW_DEFAULTS = "release_0_1", {"selection": "'auto'", "scoring": "'auto'"}
 
 each_model = pytest.mark.parametrize(
     ("release", "name"), [(key, name) for key in FACTS for name in FACTS[key]["models"]]
@@ -90,7 +90,10 @@ def test_a_released_pickle_is_whole(release, name):
         shown[key] == repr(defaults[key]) for key in defaults.keys() - expected["params"].keys()
     )
     reprs = (repr(clone(model)), expected["repr"])
-    assert len({re.sub(r",\s+selection='all'|\s", "", each) for each in reprs}) == 1
+    assert (
+        len({re.sub(r",\s+(selection='all'|scoring='f1_weighted')|\s", "", each) for each in reprs})
+        == 1
+    )
     if expected["search"]:
         assert_same_search(model, expected["search"])
         assert model.estimator_at(model.pareto_front_.index[0]).get_params()["max_terms"] == 1

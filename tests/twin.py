@@ -102,13 +102,13 @@ class Twin:
             mask = draw_holdout(self.y, self.holdout_fraction, self.random_state)
             held = {row: rows.pop(row) for row in np.flatnonzero(mask)}
         self.rows, self.total = rows, sum(rows.values())
-        self.root = self.grow(rows, 0, (0, 1))
+        self.root = self.grow(rows, 0, (-math.inf, math.inf))
         self.collapse(self.root)
         if self.pruning in ("error_based", "minimum_error", "pessimistic") or held:
             getattr(self, self.pruning)(self.root, held or rows)
         if self.pruning == "leaf_penalty" or self.max_leaf_nodes:
             self.root = self.best_subtree(self.root)
-        self.give_answers(self.root, self.root.counts / self.root.weight, (0, 1))
+        self.give_answers(self.root, self.root.counts / self.root.weight, (-math.inf, math.inf))
         return self
 
     def counts(self, rows):
@@ -131,9 +131,13 @@ class Twin:
             counts = np.array([self.counts(part) for part in parts])
             if self.learns and node.split.gaps_to is None:
                 node.split.gaps_to = len(parts) - 1 - first_best(counts.sum(1)[::-1])
-            ranges = self.ranges(node.split, counts[:, -1] / np.maximum(counts.sum(1), EPS), bounds)
+            ranges = self.ranges(node.split, list(map(self.level, counts)), bounds)
             node.children = [self.grow(p, depth + 1, r) for p, r in zip(parts, ranges, strict=True)]
         return node
+
+    def level(self, counts):
+        """What a monotone constraint speaks of."""
+        return counts[-1] / max(counts.sum(), EPS)
 
     def direction(self, split):
         return self.directions[split.feature] * (split.threshold != math.inf)
@@ -149,7 +153,7 @@ class Twin:
         if not any(self.directions):
             return True
         table = split.table[split.table.sum(1) > 0]
-        shares = table[:, 1] / table.sum(1)
+        shares = np.array(list(map(self.level, table)))
         is_inside = bounds[0] - 1e-9 <= shares.min() and shares.max() <= bounds[1] + 1e-9
         return is_inside and self.direction(split) * (shares[-1] - shares[0]) >= -1e-9
 
@@ -520,24 +524,46 @@ class Twin:
 
 
 class AmountTwin(Twin):
-    """For regression. A node's counts are its weight without the amounts, and with them."""
+    """For regression. Each row is a class of its own, so a node's counts are its rows' weights.
 
-    def __init__(self, loss="squared_error", **params):
+    Means and losses come from the amounts themselves, by their definitions.
+    """
+
+    def __init__(self, loss="squared_error", power=1.5, **params):
         super().__init__(**params)
-        self.loss, self.c45 = loss, False
+        self.power = {"squared_error": 0, "poisson": 1, "gamma": 2, "tweedie": power}[loss]
+        self.c45 = False
 
     def fit(self, X, y, weights):
-        self.top, self.scale = y.max() * 1.5, 1
-        units = y / self.top
-        rows = np.c_[1 - units, units] * weights[:, None]
-        at_root = self.loss_of(Node(rows.sum(0))) - sum(self.loss_of(Node(row)) for row in rows)
-        self.scale = weights.sum() / at_root
-        return super().fit(X, np.arange(len(y)) % 2, weights, np.c_[1 - units, units])
+        self.amounts, self.scale = y, 1
+        self.scale = weights.sum() / self.loss_of(Node(weights))
+        return super().fit(X, np.arange(len(y)), weights)
+
+    def level(self, counts):
+        return np.average(self.amounts, weights=counts) if counts.any() else 0.0
 
     def loss_of(self, node):
-        """But for a sum over the rows."""
-        mean = node.counts[1] / node.weight if node.weight else 1
-        return -self.scale * node.counts[1] * (math.log(mean) if self.loss == "poisson" else mean)
+        y, mean, p = self.amounts, self.level(node.counts) or 1.0, self.power
+        if p in (0, 1):
+            halves = y * np.log(y / mean) - y + mean if p else (y - mean) ** 2 / 2
+        elif p == 2:
+            halves = np.log(mean / y) + y / mean - 1
+        else:
+            halves = (y ** (2 - p) / (2 - p) - y * mean ** (1 - p)) / (1 - p) + mean ** (2 - p) / (
+                2 - p
+            )
+        return self.scale * (node.counts @ halves)
+
+    def give_answers(self, node, _, bounds, answer=None):
+        node.answer = answer = self.level(node.counts) if answer is None else answer
+        damping = 1 + self.smoothing / node.weight if node.weight else 1
+        steps = [
+            (self.level(c.counts) - self.level(node.counts)) * bool(c.weight) for c in node.children
+        ]
+        answers = [answer + step / damping for step in steps]
+        ranges = self.ranges(node.split, answers, bounds) if answers else []
+        for child, own, limits in zip(node.children, answers, ranges, strict=True):
+            self.give_answers(child, None, limits, np.clip(own, *limits))
 
     def least_side(self, known):
         return self.min_samples_branch
@@ -552,4 +578,4 @@ class AmountTwin(Twin):
         return found[first_best(list(map(saved, found)), 1e-9)] if found else None
 
     def predict(self, X):
-        return self.predict_proba(X)[:, 1] * self.top
+        return self.predict_proba(X)

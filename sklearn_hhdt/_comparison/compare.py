@@ -10,11 +10,11 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import draw_seed
 from .._compat.filters import kept_filters
-from .._meta import holds_regressor, open_seeds
+from .._meta import open_seeds, target_of
 from .._search.data.counts import with_counts_dealt
 from .._search.data.dataset import read_datasets
 from .._search.data.splits import check_folds, make_splits
-from .._search.scoring.scorers import check_scorings, takes_weights
+from .._search.scoring.scorers import check_scorings, scoring_for, takes_weights
 from .trials import Metric, run_trial
 
 
@@ -22,7 +22,7 @@ def compare(
     estimators: Mapping[str, Any],
     datasets: Any,
     cv: Any = None,
-    scoring: Any = "f1_weighted",
+    scoring: Any = "auto",
     n_jobs: int | None = None,
     random_state: Any = None,
 ) -> Bunch:
@@ -38,8 +38,9 @@ def compare(
         ``(X, y)`` pairs or Bunches, as for a search; a dict gives them names.
     cv : None, float, int or splitter, default=None
         As for a search; None is shuffled, stratified 5-fold.
-    scoring : str, callable, list or dict, default="f1_weighted"
-        One scorer, a list of names, or a dict of scorers by name. For regressors the default is R².
+    scoring : str, callable, list or dict, default="auto"
+        One scorer, a list of names, or a dict of scorers by name. ``"auto"`` is weighted F, or
+        for regressors R².
     n_jobs : int, default=None
     random_state : int, RandomState or Generator, default=None
         Decides the folds, and any seed that an estimator leaves open.
@@ -65,12 +66,11 @@ def compare(
 
     if not (isinstance(estimators, Mapping) and estimators):
         raise ValueError(f"estimators must be a dict of estimators by name; got {estimators!r}.")
-    if len(kinds := set(map(holds_regressor, estimators.values()))) > 1:
+    if len(kinds := {type(target_of(each)) for each in estimators.values()}) > 1:
         raise ValueError("estimators must be all classifiers, or all regressors.")
-    if (are_amounts := kinds.pop()) and (scoring is None or scoring == "f1_weighted"):
-        scoring = "r2"
-    scorers, seed = _scorers(scoring), draw_seed(random_state)
-    datasets = read_datasets(datasets, True, are_amounts)
+    target = kinds.pop()()
+    scorers, seed = _scorers(scoring_for(target, scoring)), draw_seed(random_state)
+    datasets = read_datasets(datasets, True, target)
     is_weighted = any(dataset.weights is not None for dataset in datasets)
     metrics = [Metric(each, is_weighted and takes_weights(each)) for each in scorers.values()]
     cv = check_folds(cv, len(datasets))

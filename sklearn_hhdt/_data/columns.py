@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._model.labels import is_missing
 from .frames import NUMBER_KINDS, Categorical, Column, Instants
 
 KINDS = ("numeric", "nominal", "ordinal", "datetime", "duration")
@@ -19,14 +20,6 @@ _KIND_OF_TYPE: list[tuple[Any, str]] = [
     (datetime.date | np.datetime64, DATETIME),
     (Real | Decimal, NUMERIC),
 ]
-
-
-def is_missing(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind in "OT":
-        import pandas as pd
-
-        return pd.isna(values.astype(object, copy=False))
-    return np.isnan(values) if values.dtype.kind in "fmM" else np.zeros(values.shape, bool)
 
 
 def blanks(column: Column) -> np.ndarray:

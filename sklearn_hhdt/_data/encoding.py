@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import check_number
-from .._induction.data.amounts import Amounts, measure_amounts
+from .._induction.data.anchors import table_of_amounts
 from .._induction.data.columns import NO_COSTS, TrainingData, describe_features, index_columns
+from .._induction.data.scale import Scale, measure_scale
 from .._induction.data.table import Table, find_traits, make_table
+from .._model.labels import Labels
+from .._model.targets import Amounts, Classes, Target, target_named_in
 from .._model.tests import Test
 from .columns import NOMINAL, NUMERIC
 from .costs import costs_of, named_costs
 from .frames import Frame
-from .inputs import Labels, Sample, checked_weights
+from .inputs import Sample, checked_weights
 from .schema import Schema, learn_schema, place_of
 from .skeleton import add_named_categories, read_skeleton
 from .suspicions import warn_if_measurements
@@ -31,17 +34,36 @@ class Encoded(NamedTuple):
     features: np.ndarray  # FEATURE records
     costs: np.ndarray
     skeleton: Test | int
-    amounts: Amounts | None  # then the classes are their two anchors
+    target: Target
+    scale: Scale | None  # of amounts
 
     @property
     def class_places(self) -> np.ndarray:
         """Of the classes that have weight, which are the engine's."""
-        return self.classes if self.amounts else np.flatnonzero(np.bincount(self.table.y))
+        return self.classes if self.scale else np.flatnonzero(np.bincount(self.table.y))
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.table.amounts * self.scale.unit if self.scale else self.classes[self.table.y]
+
+    def table_of(self, X: np.ndarray, answers: np.ndarray, weights: np.ndarray) -> Table:
+        """Rows with a teacher's answers, which together weigh what the real ones do."""
+        real, total = self.table, self.table.weights.sum()
+        if self.scale:
+            units = np.clip(answers[:, 0] / self.scale.unit, real.amounts.min(), real.amounts.max())
+            return table_of_amounts(
+                X, units, weights * (total / weights.sum()), self.scale.loss.power
+            )
+        soft = answers * self.class_factors[self.class_places]
+        totals = soft.sum(axis=1)
+        weights, soft = weights * totals, soft / totals[:, None]
+        return make_table(X, soft.argmax(axis=1), weights * (total / weights.sum()), soft)
 
 
 def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) -> Encoded:
-    frame, target, weights = sample
-    labels = Labels(np.arange(2), target.strata) if target.are_amounts else target
+    (frame, read, weights), target = sample, target_named_in(params)
+    # To the scans, amounts are two classes.
+    labels = read if target.decides else Labels(np.arange(2), np.zeros_like(read.codes))
     classes, given = labels.classes.tolist(), params["cost_matrix"]
     costs = NO_COSTS if given is None else costs_of(given, classes, warn)
     if warn:
@@ -68,24 +90,14 @@ def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) 
         )
     features = describe_features(schema.n_values(), directions, is_numeric)
     features["cost"] = costs_of_columns(params["column_costs"], schema)
-    table, amounts = make_table(X, labels.codes[rows], weights), None
-    if target.are_amounts:
-        values = target.classes[target.codes[rows]]
-        if are_rates := params["loss"] == "poisson":
-            _check_rates(values)
-        amounts = measure_amounts(values, weights, are_rates)
-        table = make_table(X, table.y, weights, amounts.shares(values))
-    skeleton = read_skeleton(params["skeleton"], schema)
-    return Encoded(table, rows, schema, labels.classes, factors, features, costs, skeleton, amounts)
-
-
-def _check_rates(values: np.ndarray) -> None:
-    if values.min() < 0:
-        raise ValueError(
-            f"loss='poisson' needs counts or rates, but y has the negative {values.min()}."
-        )
-    if not values.any():
-        raise ValueError("loss='poisson' needs some events, but y is 0 in every row.")
+    if isinstance(target, Amounts):
+        scale = measure_scale(values := read.y[rows], weights, target.loss)
+        table = table_of_amounts(X, values / scale.unit, weights, target.loss.power)
+    else:
+        scale, target = None, Classes(labels.classes, costs)
+        table = make_table(X, labels.codes[rows], weights)
+    further = features, costs, read_skeleton(params["skeleton"], schema), target, scale
+    return Encoded(table, rows, schema, labels.classes, factors, *further)
 
 
 def make_training(encoded: Encoded, taught: Table | None = None) -> TrainingData:
@@ -96,7 +108,7 @@ def make_training(encoded: Encoded, taught: Table | None = None) -> TrainingData
         table = make_table(real.X, np.searchsorted(places, real.y), real.weights)
     columns = index_columns(table, encoded.features.copy())
     traits = find_traits(columns.features["n_values"], columns.features["has_gaps"], len(places))
-    further = encoded.costs, encoded.skeleton, encoded.amounts
+    further = encoded.costs, encoded.skeleton, encoded.scale
     return TrainingData(table, columns, traits, real, places, n_classes, *further)
 
 

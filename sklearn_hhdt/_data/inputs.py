@@ -1,36 +1,13 @@
 """Reading and checking what users pass to ``fit``."""
 
-import sys
-import warnings
-from decimal import Decimal
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sparse
-from sklearn.exceptions import DataConversionWarning
 
-from .._limits import MAX_CLASSES, MAX_TOTAL_WEIGHT
-from .columns import is_missing
+from .._limits import MAX_TOTAL_WEIGHT
+from .._model.labels import Labels
+from .._model.targets import Target
 from .frames import Frame, read_frame
-
-_LARGEST_AMOUNT = 1e100
-
-
-class Labels(NamedTuple):
-    classes: np.ndarray  # sorted; or the distinct amounts
-    codes: np.ndarray
-    are_amounts: bool = False
-
-    @property
-    def strata(self) -> np.ndarray:
-        """For folds and resamples, which keep the shares of classes."""
-        return np.zeros_like(self.codes) if self.are_amounts else self.codes
-
-    def take(self, rows: np.ndarray) -> "Labels":
-        codes = self.codes[rows]
-        occurs = np.bincount(codes, minlength=len(self.classes)) > 0
-        return Labels(self.classes[occurs], (occurs.cumsum() - 1)[codes], self.are_amounts)
 
 
 class Sample(NamedTuple):
@@ -45,106 +22,9 @@ class Sample(NamedTuple):
         return Sample(self.frame.take(rows), self.labels.take(rows), weights)
 
 
-def read_sample(X: Any, y: Any, sample_weight: Any, are_amounts: bool = False) -> Sample:
+def read_sample(X: Any, y: Any, sample_weight: Any, target: Target) -> Sample:
     frame = read_frame(X)
-    labels = read_labels(y, frame.n_rows, are_amounts)
-    return Sample(frame, labels, read_weights(sample_weight, frame.n_rows))
-
-
-def read_labels(y: Any, n_rows: int, are_amounts: bool = False) -> Labels:
-    if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if are_amounts:
-        return Labels(*np.unique(_read_amounts(y, n_rows), return_inverse=True), are_amounts=True)
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(getattr(y, "dtype", None), pandas.CategoricalDtype):
-        declared = pandas.Categorical(y)
-        _check_labels(declared.codes < 0, n_rows)
-        seen = Labels(np.asarray(declared.categories), declared.codes).take(np.arange(n_rows))
-    else:
-        values = _label_array(y)
-        _check_labels(is_missing(values), n_rows)
-        if values.dtype.kind == "O":
-            import pandas as pd
-
-            seen = Labels(*pd.factorize(values)[::-1])
-        else:
-            distinct = np.unique(values)  # searching is several times faster than its inverse
-            seen = Labels(distinct, distinct.searchsorted(values))
-    classes, places = np.unique(_typed_classes(seen.classes), return_inverse=True)
-    return Labels(classes, places[seen.codes])
-
-
-def _read_amounts(y: Any, n_rows: int) -> np.ndarray:
-    values = _label_array(y)
-    _check_labels(is_missing(values), n_rows, "an amount")
-    if values.dtype.kind == "c":
-        raise ValueError("Complex data not supported in y.")
-    if values.dtype.kind not in "biuf":
-        for value in values:
-            if not isinstance(value, Real | Decimal | np.bool_) or values.dtype.kind in "mM":
-                raise ValueError(
-                    f"y must hold numbers, but has {value!r}. Convert it, or for classes use "
-                    "HeadDTClassifier."
-                )
-    amounts = values.astype(float)
-    if not (np.abs(amounts) < _LARGEST_AMOUNT).all():
-        raise ValueError(f"Input y contains infinity, or a value beyond {_LARGEST_AMOUNT:g}.")
-    return amounts
-
-
-def _label_array(y: Any) -> np.ndarray:
-    if sparse.issparse(y):
-        raise ValueError("y should be a 1d array, but is sparse.")
-    values = np.asarray(y)
-    if isinstance(y, list | tuple) and values.dtype.kind in "US":
-        # NumPy has made text of everything, NaN included.
-        objects = np.array(y, dtype=object)
-        values = values if all(isinstance(x, str | bytes) for x in objects.flat) else objects
-    if values.ndim == 2 and values.shape[1] == 1:
-        warnings.warn(
-            "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead.",
-            DataConversionWarning,
-            stacklevel=2,
-        )
-        values = values[:, 0]
-    if values.ndim != 1:
-        raise ValueError(f"y should be a 1d array, got an array of shape {values.shape} instead.")
-    return values
-
-
-def _check_labels(missing: np.ndarray, n_rows: int, needed: str = "a class") -> None:
-    if len(missing) != n_rows:
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {n_rows} and {len(missing)}."
-        )
-    if missing.any():
-        raise ValueError(
-            f"Input y contains NaN or None: {missing.sum()} of {n_rows} labels are missing. Drop "
-            f"those rows, or give them {needed}."
-        )
-
-
-def _typed_classes(classes: np.ndarray) -> np.ndarray:
-    if classes.dtype.kind == "O" and not all(isinstance(x, str) for x in classes):
-        given, classes = classes, np.array(classes.tolist())
-        if classes.dtype.kind not in "biuf":
-            found = ", ".join(sorted({type(x).__name__ for x in given}))
-            raise ValueError(
-                f"Unknown label type: y holds {found}. Labels must be all strings, all whole "
-                "numbers or all booleans."
-            )
-    if classes.dtype.kind == "c":
-        raise ValueError("Complex data not supported in y.")
-    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
-        raise ValueError("Input y contains infinity, which is not a class.")
-    if classes.dtype.kind == "f" and (classes % 1).any():
-        raise ValueError(
-            "Unknown label type: continuous. y must hold classes; for amounts, use HeadDTRegressor."
-        )
-    if len(classes) > MAX_CLASSES:
-        raise ValueError(f"y has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
-    return classes
+    return Sample(frame, target.read(y, frame.n_rows), read_weights(sample_weight, frame.n_rows))
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:

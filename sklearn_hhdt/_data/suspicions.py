@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._model.labels import Labels
 from .frames import Categorical
-from .inputs import Labels
 
 IDENTIFIER_VALUES, _IDENTIFIER_ROWS_PER_VALUE = 100, 10
 _MAX_STRAYS, _MIN_DATES = 5, 4

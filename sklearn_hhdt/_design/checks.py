@@ -9,6 +9,7 @@ from sklearn.base import is_classifier
 
 from .._checks import check_integer, check_number
 from .._limits import MAX_TERMS
+from .._model.targets import Target
 
 # What stands for a teacher in a model from JSON, which cannot hold an estimator.
 UNSTORED = "not stored: "
@@ -62,12 +63,12 @@ def check_teacher(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be None, 'auto' or a scikit-learn estimator; got {value!r}.")
 
 
-def check_teacher_suits(teacher: Any, for_amounts: bool) -> None:
+def check_teacher_suits(teacher: Any, target: Target) -> None:
     if isinstance(teacher, str | None):
         return
-    if for_amounts and (is_classifier(teacher) or not hasattr(teacher, "predict")):
+    if not target.decides and (is_classifier(teacher) or not hasattr(teacher, "predict")):
         raise ValueError(f"The teacher {type(teacher).__name__} must be a regressor.")
-    if not (for_amounts or hasattr(teacher, "predict_proba")):
+    if not hasattr(teacher, target.method):
         raise ValueError(
             f"The teacher {type(teacher).__name__} has no predict_proba. Wrap it in "
             "CalibratedClassifierCV, or choose another."

@@ -11,6 +11,7 @@ from .._data import costs
 from .._data.skeleton import check_skeleton
 from .._induction import plan
 from .._kernels.predict import EXPLORE, FOLLOW_HEAVIEST, HALT
+from .._model.losses import LOSSES
 from . import checks
 
 as_criterion = lru_cache(maxsize=2**12)(Criterion)
@@ -176,8 +177,10 @@ _ROWS = (
         {
             "error": Option(plan.ERROR_LOSS),
             "log_loss": Option(plan.LOG_LOSS, "log-loss"),
-            "squared_error": Option(plan.SQUARED_LOSS, "squared error"),
-            "poisson": Option(plan.POISSON_LOSS, "Poisson deviance"),
+            **{
+                name: Option(plan.DEVIANCE if loss.power else plan.SQUARED_LOSS, loss.title)
+                for name, loss in LOSSES.items()
+            },
         },
     ),
     Component("cost_matrix", None, None, costs.check_costs),
@@ -236,7 +239,6 @@ _ROWS = (
 )
 
 COMPONENTS = {row.name: row for row in _ROWS}
-AMOUNT_LOSSES = ("squared_error", "poisson")
 DEFAULTS = {row.name: row.default for row in _ROWS}
 
 

@@ -8,7 +8,8 @@ from .._criteria.named import NAMED
 from .._data.costs import is_named, named_costs
 from .._data.schema import Schema
 from .._data.skeleton import describe_skeleton
-from .components import AMOUNT_LOSSES, COMPONENTS, DEFAULTS, options_of
+from .._model.losses import LOSSES
+from .components import COMPONENTS, DEFAULTS, options_of
 from .parameters import Params, idle_parameters, is_default
 
 _MAX_COSTS_NAMED = 12
@@ -27,7 +28,7 @@ def describe(params: Params, classes: Sequence[Any] = (), schema: Schema | None 
     binary = p["binary_splits"] or (named is not None and named.binary_only)
     pruner = options_of("pruning")[p["pruning"]]
     apart = {"criterion", "binary_splits", "pruning", *pruner.uses, *idle_parameters(p)}
-    if p["loss"] in AMOUNT_LOSSES:
+    if p["loss"] in LOSSES:
         title, apart = options_of("loss")[p["loss"]].phrase, apart | {"loss"}
     details = phrases_of(p, pruner.uses)
     if p["pruning"] is None and p["loss"] == "error":
@@ -55,7 +56,7 @@ def describe_constraints(params: Params, classes: Sequence[Any], schema: Schema 
     if label is None:
         label = classes[1] if len(classes) == 2 else "the second class"
     subject = label if isinstance(label, str) else f"class {label}"
-    subject = "prediction" if params["loss"] in AMOUNT_LOSSES else f"probability of {subject}"
+    subject = "prediction" if params["loss"] in LOSSES else f"probability of {subject}"
     return f"The {subject} {', and '.join(parts)}" * bool(parts)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from .._checks import check_choice, draw_seed
 from .._induction import plan
 from .._induction.plan import Answering, Finish, Growth, Plan, Pruning, Stops
+from .._model.losses import LOSSES
 from .components import COMPONENTS, DEFAULTS, as_criterion, options_of
 
 Params = Mapping[str, Any]
@@ -107,8 +108,8 @@ def to_plan(params: Params, changes: Params | None = None) -> Plan:
     # Other pruners judge a node by all that grows below it, whether or not that is kept.
     is_budgeted = cuts.pruner == plan.NO_PRUNING and cuts.max_leaves < plan.UNLIMITED
     if is_budgeted or cuts.pruner == plan.LEAF_PENALTY:
-        counts_errors = cuts.loss == plan.ERROR_LOSS and p["cost_matrix"] is None
-        min_errors = cuts.leaf_penalty if counts_errors else 0.0
+        knows_loss = cuts.loss != plan.LOG_LOSS and p["cost_matrix"] is None
+        min_errors = max(0.0, cuts.leaf_penalty) if knows_loss else 0.0
         stops = stops._replace(max_path_leaves=cuts.max_leaves, min_errors=min_errors)
     return Plan(growth, Finish(stops, cuts, _part(Answering, answering(p), idle)))
 
@@ -144,7 +145,7 @@ def data_parameters(params: Params) -> dict[str, Any]:
     p = {**DEFAULTS, **params}
     unused: tuple[str, ...] = () if p["teacher"] is not None else ("n_synthetic", "random_state")
     # The loss chooses our ensemble, and the scale of amounts.
-    unused += () if isinstance(p["teacher"], str) or p["loss"] == "poisson" else ("loss",)
+    unused += () if isinstance(p["teacher"], str) or p["loss"] in LOSSES else ("loss",)
     return {name: DEFAULTS[name] if name in unused else p[name] for name in PREPARING_PARAMETERS}
 
 

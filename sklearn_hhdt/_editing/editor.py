@@ -11,10 +11,10 @@ from .._checks import check_integer
 from .._data.skeleton import column_place, write_skeleton
 from .._model.tests import tests_of
 from .._public import public
+from .._view.answers import words_for
 from .._view.outline import outline
 from .._view.unwrapping import unwrap
 from .._view.view import TreeView
-from .._view.wording import Wording
 from .bench import Bench, skeleton_of
 from .rivals import find_rivals
 from .rounding import rounded_tree
@@ -167,7 +167,7 @@ class TreeEditor:
         }
         table = {f"{name}_{at}": f(x) for name, f in measures.items() for at, x in models.items()}
         before, after = (model.predict(X) for model in models.values())
-        differs = TreeView(self._fitted).differ(before, after, 1e-9)
+        differs = TreeView(self._fitted).target.differ(before, after, 1e-9)
         return pd.Series(table | {"changed": np.average(differs, weights=sample_weight)})
 
     def _checked(self, node: Any) -> int:
@@ -186,7 +186,7 @@ class TreeEditor:
 
     def __repr__(self) -> str:
         names = TreeView(self.model).features
-        return outline(Wording(TreeView(self._fitted, names), numbers=True))
+        return outline(words_for(TreeView(self._fitted, names), numbers=True))
 
     def _repr_html_(self) -> str:
         return f"<pre style='text-align:left'>{html.escape(repr(self))}</pre>"

@@ -14,8 +14,8 @@ from .._induction.induce import finish_tree
 from .._kernels.nodes import FREE
 from .._model.running import ends_of
 from .._model.tree import Tree, terms_at
+from .._view.answers import words_for
 from .._view.view import TreeView
-from .._view.wording import Wording
 from .bench import Bench, branches_below
 
 _STUMP = {"max_depth": 1, "max_terms": 1, "leaf_terms": 0, "growth": "greedy", "pruning": None}
@@ -39,16 +39,19 @@ def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[str, 
     growth = plan.growth._replace(min_leaf=plan.growth.least_rows(len(whole.real.y)))
     designer, allowed, found = Designer(data), np.ones(data.table.X.shape[1], bool), list[Any]()
     allowed[[term.feature for term in terms_at(tree, node)]] = False
-    engine, impurity = designer.engine, _impurity(data)
+    engine = designer.engine
     while len(found) < n + _SPARE and allowed.any():
         engine.grow(essential_growth(growth, data.traits), plan.finish.stops, allowed)
-        merit = merits_of_columns(engine.arena, engine.n_grown, len(allowed)).sum()
+        merit = merits_of_columns(engine.arena, engine.n_grown, data).sum()
+        impurity = engine.arena.summaries["errors"][0] if data.scale else _impurity(data)
         stump = finish_tree(designer, plan)[0]
         if stump.node_count == 1:
             break
         allowed[stump.feature[0]], view = False, TreeView(bench.holding(stump))
         name, is_binary = view.features[stump.feature[0]], stump.n_children[0] == 2
-        test = Wording(view).condition(view.condition(1)) if is_binary else f"each value of {name}"
+        test = (
+            words_for(view).condition(view.condition(1)) if is_binary else f"each value of {name}"
+        )
         sides = branches[real], ends_of(stump, data.real.X) - 1
         agreement = _agreement(*sides) if tree.n_children[node] else np.nan
         found.append((name, test, float(merit / impurity), agreement))

@@ -64,7 +64,8 @@ class _Rounder:
 
     def _loss_of(self, totals: np.ndarray) -> float:
         build = choose_builds(self._data)[1]
-        return total_loss(totals[:, :-1].copy(), self._loss, self._data.costs.copy(), build)
+        power = self._data.scale.loss.power if self._data.scale else 0.0
+        return total_loss(totals[:, :-1].copy(), self._loss, self._data.costs.copy(), power, build)
 
     def round(self, node: int, rows: np.ndarray, allowance: float) -> None:
         X, old = self._data.table.X, float(self.tree.threshold[node])

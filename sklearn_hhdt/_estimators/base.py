@@ -1,45 +1,34 @@
 """What all the trees share, and what the two classifiers share besides."""
 
 import warnings
-from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sparse
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_choice, check_number, draw_seed
-from .._compat.display import ExtendedDisplay, tree_as_html
 from .._data.encoding import Encoded, encode_sample, make_training
-from .._data.frames import read_frame
 from .._data.inputs import read_sample
-from .._data.schema import Schema, check_columns, encode
+from .._data.schema import Schema
 from .._design.checks import check_teacher_suits
 from .._design.components import DEFAULTS, options_of
 from .._design.description import describe, describe_constraints
 from .._design.parameters import check_parameters, data_parameters, to_plan
 from .._induction.data.columns import TrainingData
 from .._induction.induce import induce
-from .._kernels.interruption import batches
-from .._model.importances import importances_of
-from .._model.running import answers_of, ends_of
-from .._model.tree import Tree, features_read, narrowed
-from .._storage.state import PlainState
+from .._model.predictor import Predictor, importances_of
+from .._model.running import ends_of
+from .._model.targets import Target
+from .._model.tree import Tree
 from .._teaching.teacher import taught_table, teach
 from .faults import warn_of_faults
-from .given import RemembersGiven
+from .model import BaseModel, Classifying
 
 
-def accept_any_table(tags: Tags) -> Tags:
-    tags.input_tags.allow_nan = tags.input_tags.sparse = True
-    return tags
-
-
-class BaseTree(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
+class BaseTree(BaseModel):
     random_state: Any
     _seed: int | None = None
 
@@ -78,7 +67,7 @@ class BaseTree(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
         self, params: dict[str, Any], X: Any, y: Any, sample_weight: Any
     ) -> tuple[Encoded, TrainingData]:
         shaping = data_parameters(params)
-        sample = read_sample(X, y, sample_weight, is_regressor(self))
+        sample = read_sample(X, y, sample_weight, self._target)
         encoded, taught = encode_sample(sample, shaping), None
         if shaping["teacher"] is not None:
             taught = taught_table(teach(X, encoded, shaping), encoded, shaping["n_synthetic"])
@@ -86,21 +75,16 @@ class BaseTree(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
 
     def _adopt_fit(self, encoded: Encoded, tree: Tree, cost: int) -> None:
         strategy = getattr(self, "missing_predict", DEFAULTS["missing_predict"])
-        self._adopt(tree, encoded.schema, encoded.classes, strategy, cost)
+        self._adopt(tree, encoded.schema, encoded.target, strategy, cost)
 
     def _warn_if_thwarted(self, params: dict[str, Any]) -> None:
         pass
 
     def _adopt(
-        self, tree: Tree, schema: Schema, classes: np.ndarray, missing_predict: str, cost: int
+        self, tree: Tree, schema: Schema, target: Target, missing_predict: str, cost: int
     ) -> None:
-        self.tree_, self.n_features_in_ = tree, len(schema.kinds)
-        if not hasattr(tree, "value"):
-            self.classes_ = classes
-        self._columns, self._missing_predict, self._cost = schema._asdict(), missing_predict, cost
-        self.__dict__.pop("feature_names_in_", None)
-        if schema.names:
-            self.feature_names_in_ = np.array(schema.names, dtype=object)
+        self.tree_, self._missing_predict, self._cost = tree, missing_predict, cost
+        self._adopt_columns(schema, target)
 
     def _tree_params(self) -> dict[str, Any]:
         """The parameters that shape the tree, checked."""
@@ -111,33 +95,18 @@ class BaseTree(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
     def _check_design(self, params: dict[str, Any]) -> None:
         """Any of its parameters."""
         check_parameters(params)
-        check_teacher_suits(params.get("teacher"), is_regressor(self))
+        check_teacher_suits(params.get("teacher"), self._target)
 
     @property
-    def _schema(self) -> Schema:
-        return Schema(**self._columns)
-
-    def _send_down(self, X: Any, answer: Callable[[Tree, np.ndarray], np.ndarray]) -> np.ndarray:
-        """Encode rows, and return what the tree answers for them."""
-        check_is_fitted(self)
-        tree, schema, owner = self.tree_, self._schema, type(self).__name__
-        if not (sparse.issparse(X) and X.ndim == 2 and min(X.shape)):
-            return answer(tree, encode(read_frame(X), schema, owner))
-        # Only the tested columns are made dense, and only some rows at a time.
-        check_columns(None, X.shape[1], schema, owner)
-        places = features_read(tree) or [0]
-        narrow = narrowed(tree, places)
-        rows, schema = X.tocsr()[:, places], schema.select(places)
-        parts = (read_frame(rows[part]) for part in batches(X.shape[0], len(places)))
-        return np.concatenate([answer(narrow, encode(part, schema, owner)) for part in parts])
-
-    @property
-    def _strategy(self) -> int:
-        return options_of("missing_predict")[self._missing_predict].code
+    def _predictor(self) -> Predictor:
+        strategy = options_of("missing_predict")[self._missing_predict].code
+        return Predictor.of_tree(
+            self._target.as_fitted(self, self.tree_.costs), self.tree_, strategy
+        )
 
     def apply(self, X: Any) -> np.ndarray:
         """Return the leaf that each row reaches; see `decision_path` for missing values."""
-        return self._send_down(X, ends_of)
+        return self._send_down(X, lambda predictor, rows: ends_of(predictor.trees[0], rows))
 
     def decision_path(self, X: Any) -> sparse.csr_array:
         """Return which nodes each row passes, as a sparse (n_samples, n_nodes) array.
@@ -168,24 +137,14 @@ class BaseTree(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
     def feature_importances_(self) -> np.ndarray:
         """Each feature's share of the weighted decrease in entropy, or in a regressor's loss."""
         check_is_fitted(self)
-        return importances_of(self.tree_, self.n_features_in_)
+        return importances_of(self.tree_, self._predictor.target, self.n_features_in_)
 
     def describe(self) -> str:
         """Return the design in plain words, with each constraint and cost. It needs no fitting."""
         return describe(self._tree_params(), *self._known_data())
 
-    def _known_data(self) -> tuple[list[Any], Schema | None]:
-        classes = self.classes_.tolist() if hasattr(self, "classes_") else []
-        return classes, self._schema if hasattr(self, "tree_") else None
 
-    def _more_html(self) -> str:
-        return tree_as_html(self) if hasattr(self, "tree_") else ""
-
-    def __sklearn_tags__(self) -> Tags:
-        return accept_any_table(super().__sklearn_tags__())
-
-
-class BaseTreeClassifier(ClassifierMixin, BaseTree):
+class BaseTreeClassifier(Classifying, BaseTree):
     def _check_design(self, params: dict[str, Any]) -> None:
         check_choice("loss", params.get("loss", "error"), ("error", "log_loss"))
         check_number("leaf_penalty", params.get("leaf_penalty", 1), 0)
@@ -209,20 +168,3 @@ class BaseTreeClassifier(ClassifierMixin, BaseTree):
                 "whatever loss and cost_matrix say; try pruning='leaf_penalty'.",
                 stacklevel=3,
             )
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return each row's most probable class, or with ``cost_matrix`` its least costly one.
-
-        Of equals, the first in ``classes_``.
-        """
-        places = self._send_down(X, lambda tree, rows: answers_of(tree, rows, self._strategy, True))
-        return self.classes_.take(places)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return class probabilities, of shape (n_samples, n_classes)."""
-        return self._send_down(X, lambda tree, rows: answers_of(tree, rows, self._strategy, False))
-
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        """Return the natural logarithm of `predict_proba`."""
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))

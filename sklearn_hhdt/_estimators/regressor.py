@@ -2,17 +2,16 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.base import RegressorMixin
 
 from .._checks import check_choice
-from .._design.components import AMOUNT_LOSSES
-from .._model.running import answers_of
+from .._model.losses import LOSSES, loss_named_in
+from .._model.targets import Amounts, Target
 from .._public import public
 from .base import BaseTree
 
 _CHOICES = {
-    "loss": AMOUNT_LOSSES,
+    "loss": LOSSES,
     "pruning": ("leaf_penalty", None),
     "thresholds": ("midpoint", "rounded"),
     "missing_split": ("weight", "ignore", "impute"),
@@ -114,7 +113,6 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
             check_choice(name, params[name], _CHOICES[name])
         super()._check_design(params)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return each row's amount; under ``"poisson"``, for one unit of exposure."""
-        answers = self._send_down(X, lambda tree, x: answers_of(tree, x, self._strategy, False))
-        return answers[:, 0]
+    @property
+    def _target(self) -> Target:
+        return Amounts(loss_named_in(vars(self)))

@@ -29,7 +29,7 @@ def only_in(*builds: Build, otherwise: Any = None) -> Callable[[Function], Funct
 
 def choose_builds(data: TrainingData, only_for: plan.Plan | None = None) -> tuple[Build, Build]:
     """For growing and for finishing. A lone plan may need no more than C4.5 has."""
-    if data.amounts:
+    if data.scale:
         return AMOUNTS, AMOUNTS
     is_constrained = data.skeleton != FREE or data.columns.features["direction"].any()
     if only_for is None or data.costs.size or is_constrained:

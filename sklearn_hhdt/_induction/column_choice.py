@@ -4,16 +4,19 @@ import numpy as np
 
 from .._kernels.nodes import SUM
 from .._model.tests import Test, breadth_first
+from .data.columns import TrainingData
 from .growing.arena import Arena
 
 BUDGET_SLACK = 1 + 1e-9  # 0.1 + 0.2 is within a budget of 0.3
 _MAX_CELLS = 2_000_000
 
 
-def merits_of_columns(arena: Arena, n_nodes: int, n_features: int) -> np.ndarray:
-    """By feature: the squared error of the statistics that its tests remove."""
+def merits_of_columns(arena: Arena, n_nodes: int, data: TrainingData) -> np.ndarray:
+    """By feature: the loss of amounts, or squared error of classes, that its tests remove."""
     nodes, stats = arena.model.nodes[:n_nodes], arena.stats[:n_nodes]
-    purity = np.concatenate([[0], np.cumsum((stats**2).sum(axis=1) / nodes["weight"])])
+    n_features, losses = len(data.columns.features), arena.summaries["errors"][:n_nodes]
+    own = -losses if data.scale else (stats**2).sum(axis=1) / nodes["weight"]
+    purity = np.concatenate([[0], np.cumsum(own)])
     inner = np.flatnonzero(nodes["n_children"])
     first, tests = nodes["first_child"][inner], nodes[inner]
     below = purity[first + tests["n_children"]] - purity[first]

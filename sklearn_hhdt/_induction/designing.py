@@ -15,7 +15,6 @@ from .data.table import Table
 from .engine import Engine, GrownTree
 from .evolving.evolution import Evolution
 from .evolving.rivals import as_they_are, choose_rivals
-from .finishing.losses import loss_unit
 from .formulas.growth import FormulaGrower
 from .plan import Growth, Plan, Stops
 from .workspace import new_results
@@ -53,7 +52,6 @@ class Designer:
     def grow(self, growth: Growth, stops: Stops) -> None:
         data, engine, merits, allowed = self.data, self.engine, None, None
         self._roots, self._work, self.formulas = [], 0, {}
-        n_features = len(data.columns.features)
         refuse_conflicts(data, growth)
         if growth.leaf_terms:
             return self._grow_for_formulas(growth, stops)
@@ -64,7 +62,7 @@ class Designer:
         engine.grow(growth, growth.limits if growth.evolves else stops, allowed)
         if growth.evolves and data.n_classes > 1:
             if merits is None:
-                merits = merits_of_columns(engine.arena, engine.n_grown, n_features)
+                merits = merits_of_columns(engine.arena, engine.n_grown, data)
             evolution = Evolution(data, engine.table, growth, engine.rules, merits, engine.arena)
             self._roots = [engine.add_tree(tests) for tests in evolution.run()]
             self._work = evolution.n_offspring * data.table.X.size
@@ -75,7 +73,7 @@ class Designer:
         costs = self.data.columns.features["cost"]
         budget = growth.column_budget
         engine.grow(growth, _SURVEY, costs <= budget, tests)
-        merits = merits_of_columns(engine.arena, engine.n_grown, len(costs))
+        merits = merits_of_columns(engine.arena, engine.n_grown, self.data)
         if budget == np.inf:
             return merits, np.ones(len(costs), bool)
         return merits, choose_columns(merits, costs, budget, columns_of(self.data.skeleton))
@@ -112,15 +110,14 @@ class Designer:
 
         From that of the root, the penalty falls until it stands still.
         """
-        data, amounts = self.data, self.data.amounts
-        assert amounts is not None
-        n_rows, left = amounts.repeats * len(data.real.y), data.table.weights.sum()
-        factor = (2 + np.log(n_rows * data.table.X.shape[1])) * amounts.dispersion / n_rows
+        data, scale = self.data, self.data.scale
+        assert scale is not None
+        n_rows, left = scale.repeats * len(data.real.y), data.table.weights.sum()
+        factor = (2 + np.log(n_rows * data.table.X.shape[1])) * scale.dispersion / n_rows
         factor = min(factor, 0.5)  # or a handful of rows could not pay even for a perfect split
-        least = 0.0 if self.formulas else amounts.least_loss(data.table.soft, data.table.weights)
         for _ in range(_PENALTY_STEPS):
             finish["leaf_penalty"] = factor * left
-            before, left = left, max(0.0, self._try(finish)["loss"][0] - least)
+            before, left = left, self._try(finish)["loss"][0]
             if left > 0.98 * before:
                 break
 
@@ -129,7 +126,7 @@ class Designer:
         engine, refused = self.engine, dict[int, Exception]()
         if self.data.skeleton != FREE:
             finishes, refused = within_reach(finishes, engine.arena, engine.n_grown)
-        if self.data.amounts:
+        if self.data.scale:
             finishes = finishes.copy()
             for line in np.flatnonzero(finishes["leaf_penalty"] == plan.AUTO_PENALTY):
                 self._settle_penalty(finishes[line : line + 1])
@@ -138,8 +135,7 @@ class Designer:
             trials = [finishes, as_they_are(finishes[:1], roots)]
             lines = self._try(np.concatenate(trials, dtype=finishes.dtype))
             greedy, rivals = np.split(lines, [len(finishes)])
-            unit = loss_unit(finishes["loss"][0], engine.rules)
-            finishes = choose_rivals(finishes, greedy, rivals, roots, unit)
+            finishes = choose_rivals(finishes, greedy, rivals, roots, engine.rules)
         errors = engine.finish(finishes, test, start)
         engine.results.lines["cost"][start : start + len(finishes)] += self._work
         return errors | refused

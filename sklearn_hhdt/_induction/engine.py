@@ -10,6 +10,7 @@ import numpy as np
 from .. import _limits as limits
 from .._criteria import Criterion
 from .._criteria.opcodes import Program, compile_formula
+from .._kernels.arithmetic import TIE
 from .._kernels.interruption import call_aside
 from .._kernels.nodes import FREE
 from .._kernels.records import enlarged
@@ -18,7 +19,7 @@ from . import plan, status, workspace
 from .builds import CLASSES, choose_builds
 from .data.columns import TrainingData
 from .data.row_stack import RowStack
-from .data.table import Table, draw_holdout, make_table
+from .data.table import Table, draw_holdout
 from .finishing.finish import finish_trees
 from .finishing.results import Results
 from .finishing.space import Finisher
@@ -38,8 +39,6 @@ _FIRST_NODES = 2**17
 _FIRST_NODE_CELLS = _FIRST_ROW_CELLS = 2**21
 _ALL_FREE = as_given(FREE)
 _GROWTH_RULES = [*Growth._fields[:-1], "is_c45"]
-# Losses of amounts are exact far below the 1e-6 at which weights are taken for equal.
-_AMOUNT_LOSS_UNIT = 1e-5
 
 
 class SizeLimitError(ValueError):
@@ -90,6 +89,8 @@ class Engine:
 
     def __init__(self, data: TrainingData, only_for: Plan | None = None) -> None:
         self.data, table = data, data.table
+        if data.scale:  # each node writes its own shares
+            table = table.replace(soft=table.soft.copy())
         X, n_rows = table.X, len(table.y)
         build, finishing_build = choose_builds(data, only_for)
         self.rules = _new_rules(data)
@@ -103,7 +104,7 @@ class Engine:
             self._rerouting = routing.replace(build=finishing_build)
         self._proposer: Proposer | None = None
         self._bars_columns = False
-        self.no_rows = Table(X[:0], table.y[:0], table.weights[:0], table.soft[:0])
+        self.no_rows = table.take(slice(0))
         self._parts = {(0.0, 0): (table, self.no_rows)}
         has_spare = data.traits.has_gaps and X.size < _FIRST_ROW_CELLS
         self._consumes = only_for is not None and not has_spare
@@ -112,7 +113,7 @@ class Engine:
         self._max_nodes = min(limits.MAX_NODES, limits.MAX_NODE_CELLS // data.n_classes)
         capacity = min(_FIRST_NODES, _FIRST_NODE_CELLS // data.n_classes, self._max_nodes)
         capacity = min(capacity, 4 * n_rows + 64)
-        self.arena = workspace.new_arena(capacity, data.n_classes)
+        self.arena = workspace.new_arena(capacity, data)
         self._buds = np.empty(capacity, Bud.dtype)
         self._renew_finisher(self._stack)
         self.n_grown, self._is_long = 0, False
@@ -198,7 +199,8 @@ class Engine:
         node = arena.pending.nodes[arena.pending.height["n"] - 1]
         start = self._buds["start"][node]
         span = slice(start, start + arena.summaries["n_rows"][node])
-        self._proposer.propose(self._stack.rows[span], self._stack.weights[span], arena.stats[node])
+        rows, weights = self._stack.rows[span], self._stack.weights[span]
+        self._proposer.propose(self.table, rows, weights, arena.stats[node])
         return node
 
     def cancel(self) -> None:
@@ -277,7 +279,7 @@ class Engine:
         if key not in self._parts:
             held = draw_holdout(table.y, *key)
             weights = np.where(held, 0.0, table.weights)
-            self._parts[key] = make_table(table.X, table.y, weights, table.soft), table.take(held)
+            self._parts[key] = table.replace(weights=weights), table.take(held)
         self.table, self._holdout = self._parts[key]
 
     def _run(
@@ -368,6 +370,9 @@ def _new_rules(data: TrainingData) -> plan.Rules:
     rules["n_real"] = len(data.real.y)
     rules["is_constrained"] = data.n_classes == 2 and data.columns.features["direction"].any()
     rules["loss_unit"] = costs[costs > 0].min(initial=1.0)
-    if data.amounts:
-        rules["loss_scale"], rules["loss_unit"] = data.amounts.loss_scale, _AMOUNT_LOSS_UNIT
+    rules["loss_margin"] = 1.0
+    if scale := data.scale:
+        rules["loss_unit"], rules["loss_margin"] = 0.0, 1 + TIE
+        rules["power"], rules["loss_scale"] = scale.loss.power, scale.loss_scale
+        rules["half_event"] = scale.half_event
     return rules

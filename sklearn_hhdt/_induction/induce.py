@@ -7,6 +7,7 @@ import numpy as np
 from .._kernels.interruption import batches
 from .._kernels.nodes import GROUPED, SUM
 from .._kernels.predict import survey_rows
+from .._model.losses import LOG
 from .._model.running import new_stack
 from .._model.terms import Formula
 from .._model.tests import Test
@@ -16,10 +17,7 @@ from .._model.tree import (
     Tree,
     formula_arrays,
     kernel_model,
-    state_of,
-    weights_of,
 )
-from .data.amounts import Amounts
 from .data.columns import TrainingData
 from .designing import Designer
 from .equivalence import essential_growth
@@ -46,43 +44,28 @@ def pass_rows(tests: Test | int, training: TrainingData, plan: Plan) -> tuple[Tr
     return finish_tree(designer, plan)
 
 
-def finish_tree(designer: Designer, plan: Plan) -> tuple[Tree, int]:
-    """Finish the tree that has been grown."""
+def finish_tree(designer: Designer, plan: Plan, counts_rows: bool = True) -> tuple[Tree, int]:
+    """Finish the tree that has been grown. One that is only to predict need not count its rows."""
     engine, training = designer.engine, designer.data
     engine.results = new_results(1, training)
     if errors := designer.finish(as_records([plan.finish]), engine.no_rows):
         raise errors[0]
-    state, origins = _write_out(*engine.finished(), training)
+    state = _write_out(*engine.finished(), training, designer.formulas)
     # The tree views these three arrays, which the kernel now fills.
     class_rows, below, above = state["class_rows"], state["value_below"], state["value_above"]
     tree = Tree(**state, slack=J48_SLACK if plan.growth.thresholds == AS_J48 else 0.0)
     X, y, stack = training.real.X, training.real.y, new_stack(tree)
-    for rows in batches(len(X), 16 + tree.node_count // 64 * training.traits.has_gaps):
+    width = 16 + tree.node_count // 64 * training.traits.has_gaps
+    for rows in batches(len(X) if counts_rows else 0, width):
         survey_rows(X[rows], y[rows], kernel_model(tree), stack, class_rows, below, above)
     below[np.isnan(tree.threshold)] = above[np.isnan(tree.threshold)] = np.nan
-    if training.amounts:
-        leaves = np.flatnonzero(
-            (tree.n_children == 0) & (weights_of(tree) > 0) & bool(designer.formulas)
-        )
-        formulas = {leaf: designer.formulas[origins[leaf]] for leaf in leaves.tolist()}
-        tree = _with_amounts(tree, training.amounts, formulas)
     return tree, int(engine.results.lines["cost"][0])
 
 
-def _with_amounts(tree: Tree, amounts: Amounts, formulas: dict[int, Formula]) -> Tree:
-    """The same tree in amounts, rather than in its two anchors."""
-    state = state_of(tree) | formula_arrays(formulas) | {"is_log": amounts.are_rates}
-    for name in ("class_weights", "class_rows"):
-        state[name] = getattr(tree, name).sum(axis=1, keepdims=True)
-    answers = {"value": amounts.of_shares(tree.probabilities)}
-    answers["probabilities"] = tree.probabilities[:, :0]
-    return Tree(**state | answers)
-
-
 def _write_out(
-    arena: Arena, order: np.ndarray, training: TrainingData
-) -> tuple[dict[str, Any], np.ndarray]:
-    """The arrays of a Tree, with the empty leaves put in; and the grown node behind each node."""
+    arena: Arena, order: np.ndarray, training: TrainingData, formulas: dict[int, Formula]
+) -> dict[str, Any]:
+    """The arrays of a Tree, with the empty leaves put in. ``formulas`` are by grown node."""
     model = arena.model
     nodes = model.nodes.take(order)
     inner = nodes["n_children"] > 0
@@ -111,7 +94,14 @@ def _write_out(
     answering, is_empty = np.concatenate([order[:1], np.repeat(order, widths)]), np.ones(size, bool)
     answering[places], is_empty[places] = order, False
     origins = arena.summaries["line"][answering]
-    class_weights = with_all_classes(arena.stats.take(origins, axis=0))
+    answers, further = model.probabilities.take(answering, axis=0), {}
+    if scale := training.scale:
+        class_weights = model.nodes["weight"][answering, None]
+        further = {"value": answers[:, 0] * scale.unit, "is_log": scale.loss.link is LOG}
+        leaves = places[~inner].tolist() if formulas else []
+        further |= formula_arrays({leaf: formulas[origins[leaf]] for leaf in leaves})
+    else:
+        class_weights = with_all_classes(arena.stats.take(origins, axis=0))
     class_weights[is_empty] = 0
     grouped, summed = (inner & (nodes["kind"] == kind) for kind in (GROUPED, SUM))
     terms = model.terms[items(summed)]
@@ -121,7 +111,7 @@ def _write_out(
         "n_children": spread(widths, inner, 0),
         "class_weights": class_weights,
         "class_rows": np.zeros(class_weights.shape, np.int64),
-        "probabilities": with_all_classes(model.probabilities.take(answering, axis=0)),
+        "probabilities": answers[:, :0] if scale else with_all_classes(answers),
         "n_listed": spread(nodes["n_items"], grouped, 0),
         "listed_values": model.listed[items(grouped)],
         "listed_branch": spread(nodes["listed_branch"], grouped, 0),
@@ -130,4 +120,5 @@ def _write_out(
         "value_below": np.full(size, -np.inf),
         "value_above": np.full(size, np.inf),
         "costs": training.all_costs,
-    }, origins
+        **further,
+    }

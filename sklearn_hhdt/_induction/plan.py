@@ -25,7 +25,7 @@ SEND_SHARES, SEND_NOWHERE, SEND_FILLED, SEND_CLASS_FILLED = range(4)
 SEND_COPIES, SEND_LARGEST, SEND_CLASS_LARGEST, SEND_LEARNED = range(4, 8)
 NO_PRUNING, ERROR_BASED, MINIMUM_ERROR, PESSIMISTIC, COST_COMPLEXITY, REDUCED_ERROR = range(6)
 LEAF_PENALTY = 6
-ERROR_LOSS, LOG_LOSS, SQUARED_LOSS, POISSON_LOSS = range(4)
+ERROR_LOSS, LOG_LOSS, SQUARED_LOSS, DEVIANCE = range(4)
 AUTO_OFFSPRING = AUTO_PENALTY = -1
 AT_MIDPOINT, AS_J48, ROUNDED = range(3)
 
@@ -120,7 +120,10 @@ class Rules(Record, parts=(Growth,)):
     n_real: int  # rows, which come before any synthetic ones
     min_rows: int  # the real rows that a leaf needs
     loss_unit: float  # the least cost of an error, to which the tolerances of pruning are scaled
-    loss_scale: float  # the factor that makes a loss of amounts 1 a row at the root
+    loss_margin: float  # amounts have this instead: losses within such a factor are equal
+    power: float  # of their deviance
+    loss_scale: float  # this and the next are as in Scale
+    half_event: float
     max_row_copies: int
     sorts_once: bool  # nodes filter the root's order rather than keeping their own
     met_unknown_code: bool

@@ -187,8 +187,9 @@ def new_finisher(
     )
 
 
-def new_arena(capacity: int, n_classes: int) -> Arena:
-    probabilities, counts = np.empty((2, capacity, n_classes))
+def new_arena(capacity: int, data: TrainingData) -> Arena:
+    counts = np.empty((capacity, data.n_classes))
+    probabilities = np.empty((capacity, 1 if data.scale else data.n_classes))
     listed, terms = np.empty(_FIRST_ITEMS, np.int32), np.empty(_FIRST_ITEMS, TermRecord.dtype)
     model = Model(np.empty(capacity, Node.dtype), probabilities, listed, terms)
     summaries = np.empty(capacity, Summary.dtype)

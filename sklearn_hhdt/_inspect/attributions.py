@@ -12,7 +12,6 @@ import numpy as np
 
 from .._compat.extras import need
 from .._kernels.interruption import batches
-from .._model.tree import formulas_of, weights_of
 from .._view.lowering import Lowered, lower, shares_of_rows
 from .._view.view import TreeView
 from .rows import read_rows
@@ -48,7 +47,7 @@ def shap_values(model: Any, X: Any) -> Any:
             "only some of its terms are known. Use shap's model-agnostic explainer: "
             "shap.PermutationExplainer(model.predict_proba, background)."
         )
-    if formulas_of(view.tree):
+    if view.formulas:
         raise ValueError(
             "SHAP values are exact only for constant leaves, and leaf_terms gave this tree "
             "formulas. Use shap.PermutationExplainer(model.predict, background)."
@@ -69,8 +68,8 @@ def shap_values(model: Any, X: Any) -> Any:
 
 def _add_values(tree: Lowered, X: np.ndarray, out: np.ndarray) -> np.ndarray:
     """Add each leaf's part to ``out``, and return the answer when every feature is left out."""
-    weights, answers = weights_of(tree.view.tree), tree.answers
-    base, pending = np.zeros(answers.shape[1]), [(0, _Path())]
+    weights, answers = tree.weights, tree.answers
+    base, pending = tree.base.copy(), [(root, _Path()) for root in tree.roots]
     while pending:
         node, path = pending.pop()
         if (fork := tree.forks.get(node)) is None:

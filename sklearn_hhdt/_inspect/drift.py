@@ -9,8 +9,8 @@ from .._compat.filters import kept_filters
 from .._data.frames import Categorical, Instants
 from .._model.running import ends_of
 from .._model.tree import features_read
+from .._view.answers import words_for
 from .._view.view import TreeView
-from .._view.wording import Wording
 from .rows import Rows, read_rows
 
 _LEAST_SHARE = 1e-4  # keeps the index finite where a leaf is empty
@@ -47,7 +47,7 @@ def drift_report(model: Any, X: Any) -> Bunch:
     view = TreeView(model)
     with kept_filters(".* was not seen in fit"):  # the report says so
         rows = read_rows(view, X)
-    tree, words, rules = view.tree, Wording(view), dict(view.rules())
+    tree, words, rules = view.tree, words_for(view), dict(view.rules())
     trained = np.array([view.n_rows(node) for node in rules], float)
     counts = np.bincount(ends_of(tree, rows.encoded), minlength=tree.node_count)[list(rules)]
     shares = {"training_share": trained / trained.sum(), "share": counts / counts.sum()}

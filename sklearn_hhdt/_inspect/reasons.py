@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from .._view.answers import Words, words_for
 from .._view.facts import IS_MISSING, IS_UNSEEN, Facts
 from .._view.lowering import Lowered, lower, shares_of_rows
 from .._view.view import TreeView
-from .._view.wording import Wording
 from .rows import read_rows
 
 _MAX_LEAVES_NAMED = 4
@@ -39,7 +39,7 @@ def explain_rows(model: Any, X: Any) -> Any:
 
     view = TreeView(model)
     rows, tree = read_rows(view, X), lower(view)
-    words, facts = Wording(view), Facts(view)
+    words, facts = words_for(view), Facts(view)
     states = np.zeros((len(rows.encoded), len(tested := tree.tested)), np.int8)
     for at, place in enumerate(tested):
         if_absent = np.where(rows.is_blank(place), _MISSING, _UNSEEN)
@@ -55,13 +55,8 @@ def explain_rows(model: Any, X: Any) -> Any:
             truths = {leaf: _true_of_row(tree, facts, leaf, by_feature) for leaf in leaves}
             known[key] = _reason(tree, words, ends, truths)
         reasons.append(known[key])
-    table = {"prediction": rows.answers[:, 0]}
-    if not view.has_amounts:
-        labels = view.decide(rows.answers)
-        table["prediction"] = view.estimator.classes_[labels]
-        table["probability"] = rows.answers[np.arange(len(labels)), labels]
     index = X.index if isinstance(X, pd.DataFrame) else None
-    return pd.DataFrame(table | {"reason": reasons}, index)
+    return pd.DataFrame(view.target.summarise(rows.answers) | {"reason": reasons}, index)
 
 
 def _ends(tree: Lowered, X: np.ndarray) -> list[dict[int, float]]:
@@ -81,9 +76,9 @@ def _ends(tree: Lowered, X: np.ndarray) -> list[dict[int, float]]:
 
 
 def _reason(
-    tree: Lowered, words: Wording, ends: dict[int, float], facts: dict[int, list[str]]
+    tree: Lowered, words: Words, ends: dict[int, float], facts: dict[int, list[str]]
 ) -> str:
-    view, first = tree.view, next(iter(facts))
+    view, first = words.view, next(iter(facts))
     common = [fact for fact in facts[first] if all(fact in others for others in facts.values())]
     reason = " and ".join(common) or "always"
     if len(ends) == 1:
@@ -99,7 +94,7 @@ def _reason(
 
 
 def _true_of_row(tree: Lowered, facts: Facts, leaf: int, states: dict[int, int]) -> list[str]:
-    view, node, truths = tree.view, int(tree.origins[leaf]), []
+    view, node, truths = facts.view, int(tree.origins[leaf]), []
     halts = node != leaf
     for features, text, exact in facts.on_way_to(view.children(node)[0] if halts else node):
         gaps = [

@@ -7,8 +7,7 @@ import numpy as np
 from .._data import columns
 from .._data.frames import Categorical, Frame, Instants, read_frame
 from .._data.schema import encode
-from .._model.running import answers_of
-from .._view.view import TreeView
+from .._view.view import ModelView
 
 
 class Rows(NamedTuple):
@@ -36,8 +35,7 @@ class Rows(NamedTuple):
         return table
 
 
-def read_rows(view: TreeView, X: Any) -> Rows:
+def read_rows(view: ModelView, X: Any) -> Rows:
     frame, estimator = read_frame(view.found.transform(X)), view.estimator
     encoded = encode(frame, view.schema, type(estimator).__name__)
-    answers = answers_of(view.tree, encoded, estimator._strategy, as_labels=False)
-    return Rows(frame, encoded, answers)
+    return Rows(frame, encoded, view.predictor.answers(encoded))

@@ -78,7 +78,7 @@ def check_stability(
     import pandas as pd
 
     view, n_resamples = TreeView(model), check_integer("n_resamples", n_resamples, 1)
-    dataset = read_dataset(None, X, y, sample_weight, groups, True, view.has_amounts)
+    dataset = read_dataset(None, X, y, sample_weight, groups, True, view.target)
     own, unfitted = model.predict(X), clone(model)
     if any(isinstance(part, FrozenEstimator) for part in (model, *model.get_params().values())):
         raise ValueError("A FrozenEstimator cannot be refitted. Pass the model without it.")
@@ -127,7 +127,7 @@ def _draw_counts(dataset: Dataset, rng: np.random.Generator) -> np.ndarray:
     if dataset.groups is not None:
         groups = np.unique(dataset.groups, return_inverse=True)[1]
         return rng.multinomial(n := groups.max() + 1, np.full(n, 1 / n))[groups]
-    strata = dataset.labels.strata
+    strata = dataset.strata
     order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
     drawn = (sizes.cumsum() - sizes)[strata] + rng.integers(sizes[strata])
     return np.bincount(order[drawn], minlength=len(strata))
@@ -145,7 +145,7 @@ def _refit(
         groups = rows  # or our own folds might take the weights for counts, and part them
     extra = fit_parameters(copy, counts[rows] * (1 if weights is None else weights), groups)
     view = TreeView(copy.set_params(**open_seeds(copy, seed)).fit(X, y, **extra))
-    return ~view.differ(own, copy.predict(dataset.X), _AGREEING), _tests(view)
+    return ~view.target.differ(own, copy.predict(dataset.X), _AGREEING), _tests(view)
 
 
 def _tests(view: TreeView) -> list[tuple[str, float, int, float]]:

@@ -1,7 +1,11 @@
 """Rows down a fitted `Tree`, to their leaves and answers."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
+from .._kernels.arithmetic import EPSILON
 from .._kernels.decisions import decide_rows
 from .._kernels.interruption import batches
 from .._kernels.nodes import NodeStack, new_node_stack
@@ -15,7 +19,15 @@ from .._kernels.predict import (
 )
 from .._kernels.records import frozen
 from .terms import total_of
-from .tree import Tree, formulas_of, kernel_model, node_answers, once_a_tree
+from .tree import (
+    Tree,
+    children_at,
+    formulas_of,
+    kernel_model,
+    node_answers,
+    once_a_tree,
+    weights_of,
+)
 
 
 @once_a_tree
@@ -48,24 +60,34 @@ def ends_of(tree: Tree, X: np.ndarray, strategy: int = FOLLOW_HEAVIEST) -> np.nd
     return ends
 
 
-def answers_of(tree: Tree, X: np.ndarray, strategy: int, as_labels: bool) -> np.ndarray:
-    """Class probabilities, or the places of the classes that they lead to; or amounts."""
-    ends = ends_of(tree, X, strategy)
-    answers = (
-        decisions_of(tree.probabilities, tree.costs) if as_labels else node_answers(tree)
-    ).take(ends, axis=0)
+def answers_of(
+    tree: Tree, X: np.ndarray, strategy: int, then: Callable[[Any], np.ndarray] = np.asarray
+) -> np.ndarray:
+    """Probabilities, or a column of values; or what a function of each row makes of them."""
+    ends, by_node = ends_of(tree, X, strategy), node_answers(tree)
+    exploring = np.flatnonzero(tree.n_children.take(ends)) if strategy == EXPLORE else ends[:0]
+    if len(X) > len(by_node) and not (len(exploring) or formulas_of(tree)):
+        return then(by_node).take(ends, axis=0)
+    answers = by_node.take(ends, axis=0)
     for node, formula in formulas_of(tree).items():
         rows = np.flatnonzero(ends == node)
         total = total_of(formula.terms, X, rows, formula.intercept)
         answers[rows, 0] = np.exp(total) if tree.is_log else total
-    if strategy != EXPLORE:
-        return answers
-    X, stack = frozen(X, np.float64), new_stack(tree)
-    exploring = np.flatnonzero(tree.n_children.take(ends))
-    n_classes = tree.class_weights.shape[1]
-    for batch in batches(len(exploring), n_classes + tree.node_count // 64):
+    for batch in batches(len(exploring), by_node.shape[1] + tree.node_count // 64):
         rows = exploring[batch]
-        blended = np.empty((len(rows), n_classes))
-        blend_rows(X, rows, ends[rows], kernel_model(tree), stack, blended)
-        answers[rows] = decisions_of(blended, tree.costs) if as_labels else blended
-    return answers
+        blended = np.empty((len(rows), by_node.shape[1]))
+        blend_rows(frozen(X, float), rows, ends[rows], kernel_model(tree), new_stack(tree), blended)
+        answers[rows] = blended
+    return then(answers)
+
+
+def gap_branches(tree: Tree, strategy: int = FOLLOW_HEAVIEST) -> np.ndarray:
+    """By node: the one branch that a missing value takes, or -1."""
+    branches = tree.missing_branch.copy()
+    is_open = (tree.n_children > 0) & (branches < 0) & (strategy == FOLLOW_HEAVIEST)
+    for node in np.flatnonzero(is_open).tolist():
+        weights, best = weights_of(tree)[children_at(tree, node)], 0
+        for branch, weight in enumerate(weights.tolist()):
+            best = branch if weight > weights[best] + EPSILON else best
+        branches[node] = best
+    return branches

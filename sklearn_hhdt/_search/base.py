@@ -73,6 +73,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
             "initialization": "random",
             "tolerances": {"score": 0.02, "n_nodes": 2},
             "selection": "last_generation",
+            "scoring": "f1_weighted",
             "cv": 0.3,
         }
 
@@ -153,9 +154,9 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
     def _datasets(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> list[Dataset]:
         is_raw = bool(final_step(self.estimator)[1])
         if not is_collection(X, y):
-            datasets = [read_dataset(None, X, y, sample_weight, groups, is_raw, self._has_amounts)]
+            datasets = [read_dataset(None, X, y, sample_weight, groups, is_raw, self._target)]
         elif groups is None and sample_weight is None:
-            datasets = read_datasets(X, is_raw, self._has_amounts)
+            datasets = read_datasets(X, is_raw, self._target)
         else:
             raise ValueError("With a list of datasets, put groups and sample_weight in each Bunch.")
         is_weighted = any(dataset.weights is not None for dataset in datasets)
@@ -241,14 +242,13 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
             if not isinstance(best, Integral) or not 0 <= int(best) < len(table["params"]):
                 raise ValueError(f"refit must return a row of cv_results_; got {best!r}.")
         objectives = run.archive.objectives[eligible]
+        criterion = run.archive.params[best].get("criterion")
         return {
             "cv_results_": table,
             "best_index_": int(best),
             "best_params_": dict(table["params"][best]),
             "best_score_": float(table[f"mean_test_{self._score_name()}"][best]),
-            "best_criterion_": None
-            if self._has_amounts
-            else Criterion(run.archive.params[best]["criterion"]),
+            "best_criterion_": Criterion(criterion) if criterion else None,
             "_front": eligible[pareto.front(objectives[:, run.settings.front_columns])],
         }
 
@@ -283,7 +283,7 @@ def _refit(
 def _warn_of_data(template: Template, datasets: list[Dataset]) -> None:
     """As a refit would."""
     for dataset in (each.original or each for each in datasets):
-        sample = read_sample(dataset.X, dataset.y, dataset.weights, dataset.labels.are_amounts)
+        sample = read_sample(dataset.X, dataset.y, dataset.weights, dataset.target)
         encode_sample(sample, template.preparation({}).params)
 
 
@@ -299,7 +299,7 @@ def _warn_if_costs_ignored(template: Template, scoring: Any) -> None:
 def _warn_if_single_leaf(found: dict[str, Any], datasets: list[Dataset]) -> None:
     tree = getattr(final_step(found.get("best_estimator_"))[0], "tree_", None)
     size = tree.node_count if tree else found["cv_results_"]["mean_n_nodes"][found["best_index_"]]
-    if size == 1 and datasets[0].labels.strata.any():
+    if size == 1 and datasets[0].strata.any():
         warnings.warn(
             "The winning tree is a single leaf, which gives every row the same answer. If a class "
             "is rare, try scoring='roc_auc' or 'neg_log_loss', or an estimator with "

@@ -22,8 +22,9 @@ SHARED_DOCS = """population_size : int, default=100
         ``"all"`` picks among everything scored: by score (``"single"``), by the weighted sum
         (``"weighted"``), and otherwise by the later objectives among those within tolerance of
         the best score. ``"last_generation"`` takes that generation's fittest.
-    scoring : str, callable or dict, default="f1_weighted"
-        Any scikit-learn scorer, or a dict of them whose first is ``"score"``. Accuracy, F1,
+    scoring : str, callable or dict, default="auto"
+        ``"auto"`` is weighted F for classes, and for amounts the share of the loss explained.
+        Or any scikit-learn scorer, or a dict of them whose first is ``"score"``. Accuracy, F1,
         precision, recall, Jaccard, Matthews, AUC, average precision, log-loss and Brier score, by
         name or from ``make_scorer``, are far faster than the rest. ``"neg_error_cost"`` is minus
         the mean cost by the estimator's ``cost_matrix``.

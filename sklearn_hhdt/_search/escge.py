@@ -97,7 +97,7 @@ class ESCGESearch(BaseSearch):
         tolerances: dict[str, float] | None = None,
         objective_weights: dict[str, float] | None = None,
         selection: str = "auto",
-        scoring: Any = "f1_weighted",
+        scoring: Any = "auto",
         cv: Any = None,
         refit: Any = True,
         error_score: Any = np.nan,

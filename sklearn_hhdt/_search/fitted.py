@@ -15,14 +15,17 @@ from .._checks import check_integer
 from .._compat.display import ExtendedDisplay, tree_as_html
 from .._criteria import Criterion
 from .._design.description import describe
-from .._estimators.base import accept_any_table
-from .._meta import final_step, holds_regressor, leading_steps
+from .._estimators.model import accept_any_table
+from .._meta import HoldsWinner, final_step, leading_steps, target_of
+from .._model.targets import Target
 from .._storage.state import PlainState
 from .data.dataset import is_collection, read_dataset
 from .scoring.scorers import apply_scorer, check_scorings, get_scorer, scoring_for, takes_weights
 
 
-class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+class FittedSearch(
+    HoldsWinner, PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMixin, BaseEstimator
+):
     scoring: Any
     refit: Any
     cv_results_: dict[str, Any]
@@ -40,11 +43,11 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
         raise NotImplementedError
 
     def _scorings(self) -> dict[str, Any]:
-        return check_scorings(scoring_for(self._estimator(), self.scoring))
+        return check_scorings(scoring_for(self._target, self.scoring))
 
     @property
-    def _has_amounts(self) -> bool:
-        return holds_regressor(self._estimator())
+    def _target(self) -> Target:
+        return target_of(self._estimator())
 
     def _score_datasets(self, datasets: Any) -> float:
         raise NotImplementedError
@@ -53,7 +56,6 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
         return self.refit if isinstance(self.refit, str) else next(iter(self._scorings()))
 
     def _model(self) -> Any:
-        """The one fitted winner, or an error that says how to get one."""
         check_is_fitted(self)
         if self._is_general:
             raise NotFittedError(
@@ -72,12 +74,12 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
         """Predict classes, or a regressor's amounts, with ``best_estimator_``."""
         return self._model().predict(X)
 
-    @available_if(lambda search: not search._has_amounts)
+    @available_if(lambda search: search._target.decides)
     def predict_proba(self, X: Any) -> np.ndarray:
         """Predict class probabilities with ``best_estimator_``."""
         return self._model().predict_proba(X)
 
-    @available_if(lambda search: not search._has_amounts)
+    @available_if(lambda search: search._target.decides)
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Predict the logarithms of class probabilities with ``best_estimator_``."""
         return self._model().predict_log_proba(X)
@@ -92,7 +94,7 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
         if is_collection(X, y):
             return self._score_datasets(X)
         model = self._model()
-        dataset = read_dataset(None, X, y, sample_weight, None, True, self._has_amounts)
+        dataset = read_dataset(None, X, y, sample_weight, None, True, self._target)
         scoring = self._scorings()[self._score_name()]
         is_weighted = dataset.weights is not None and takes_weights(scoring)
         weights = dataset.weights if is_weighted else None
@@ -211,7 +213,7 @@ class FittedSearch(PlainState, ExtendedDisplay, MetaEstimatorMixin, ClassifierMi
 
     def __sklearn_tags__(self) -> Tags:
         tags = accept_any_table(super().__sklearn_tags__())
-        if self._has_amounts:
+        if not self._target.decides:
             tags.estimator_type, tags.classifier_tags = "regressor", None
             tags.regressor_tags = RegressorTags()
         return tags

@@ -94,7 +94,7 @@ class MOHeadDTSearch(BaseSearch):
         tolerances: dict[str, float] | None = None,
         objective_weights: dict[str, float] | None = None,
         selection: str = "auto",
-        scoring: Any = "f1_weighted",
+        scoring: Any = "auto",
         cv: Any = None,
         refit: Any = True,
         error_score: Any = np.nan,
@@ -123,13 +123,13 @@ class MOHeadDTSearch(BaseSearch):
         format = checkpoint.started_in
         request = read_request(workload.template, self.search_space, holds_defaults=format > 2)
         is_published = self.initialization != "seeded" or self.strategy == "exhaustive"
-        if self._has_amounts and is_published:
+        if not self._target.decides and is_published:
             raise ValueError(
                 "The published space, of paper(), initialization='random' and strategy="
                 "'exhaustive', is made of criteria and pruners for classes. Search a regressor in "
                 "the default space."
             )
-        if self._has_amounts:
+        if not self._target.decides:
             return regression_space(request, workload, _further_aims(settings)[0])
         if format < FORMAT_VERSION and not is_published:
             logging.getLogger("sklearn_hhdt").warning(
@@ -149,7 +149,7 @@ class MOHeadDTSearch(BaseSearch):
         if not space.is_default or "score" in (self.tolerances or {}):
             return settings
         tree, is_soft = final_step(self._estimator())[0], space.stopgap is not None
-        tolerances = [score_tolerance(settings.scoring, t.labels, is_soft, tree) for t in datasets]
+        tolerances = [score_tolerance(settings.scoring, t, is_soft, tree) for t in datasets]
         return settings.with_score_tolerance(float(np.mean(tolerances)))
 
     def _steady_winner(self, run: Run, winner: int) -> int:

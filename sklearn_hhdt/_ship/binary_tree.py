@@ -30,11 +30,11 @@ class Subject(NamedTuple):
     group: tuple[int, ...] = ()  # if any, it is 0 for these codes, and 1 for the others
 
 
-def as_binary(tree: Lowered) -> tuple[list[Subject], np.ndarray]:
+def as_binary(tree: Lowered, root: int) -> tuple[list[Subject], np.ndarray]:
     """The subjects, and STEP records of which the first is the root."""
     subjects: dict[Subject, int] = {}
     steps: list[list[float]] = []
-    pending: list[tuple[list[float], int, int]] = [([0.0], 0, 0)]
+    pending: list[tuple[list[float], int, int]] = [([0.0], 0, root)]
 
     def add(fork: Fork, group: tuple[int, ...], low: float, high: float, sides: list[range]) -> int:
         """Each side is a run of the fork's children, or the leaf at which a gap halts."""

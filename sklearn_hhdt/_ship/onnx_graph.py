@@ -1,14 +1,16 @@
 """A tree as an ONNX model."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._compat.extras import need
 from .._kernels.arithmetic import TIE
-from .._model.tree import formulas_of
+from .._model.targets import Classes
 from .._view.lowering import TEXT, Input, Lowered, lower_for
+from .._view.view import ModelView
 from .binary_tree import Subject, as_binary
 from .onnx_builder import Graph
 from .onnx_routing import blend, find_leaves, in_batches
@@ -17,6 +19,10 @@ _OPSETS, _IR_VERSION = {"": 19, "ai.onnx.ml": 4}, 9
 _OUTPUTS = ("label", "probabilities")
 _BATCH_CELLS, _BLENDED_CELLS, _BATCH_ROWS = 2**20, 2**24, 2**14
 _GAPS_AS_TEXT = ("None", "nan", "<NA>", "NaT")
+_INVERSES: dict[str, Callable[[Graph, str], str]] = {
+    "identity": lambda graph, scores: scores,
+    "log": lambda graph, scores: graph.add("Exp", scores),
+}
 
 
 def to_onnx(model: Any) -> Any:
@@ -39,9 +45,9 @@ def to_onnx(model: Any) -> Any:
     >>> [output.name for output in to_onnx(tree).graph.output]
     ['label', 'probabilities']
     """
-    onnx, tree = need("onnx", "onnx", "to_onnx"), lower_for("to_onnx", model)
+    onnx, tree = need("onnx", "onnx", "to_onnx"), lower_for("to_onnx", ModelView(model))
     names = [given.name for given in tree.inputs]
-    titles = ("prediction",) if tree.view.has_amounts else _OUTPUTS
+    titles = _OUTPUTS if tree.decision else ("prediction",)
     if clash := {"", *titles} & set(names):
         raise ValueError(
             f"An ONNX input cannot be called {min(clash)!r}. Rename that column, and refit."
@@ -52,8 +58,7 @@ def to_onnx(model: Any) -> Any:
         graph.inputs.append(graph.declared(given.name, dtype, ["n", 1]))
         if place not in needed:  # a default makes it optional
             graph.constant(np.empty((0, 1), dtype), given.name)
-    found = _route(graph, tree)
-    results = (_amounts if tree.view.has_amounts else _classes)(graph, tree, found)
+    results = _results(graph, tree)
     outputs = [
         graph.declared(graph.add("Identity", value, output=title), dtype, shape)
         for title, (value, dtype, shape) in zip(titles, results, strict=True)
@@ -71,9 +76,27 @@ def _class_array(classes: np.ndarray) -> np.ndarray:
     return classes.astype(kinds.get(classes.dtype.kind, object))
 
 
-def _route(graph: Graph, tree: Lowered) -> str:
-    """Each row's leaf; or, if the tree blends, its answers."""
-    answers, (subjects, steps) = tree.answers, as_binary(tree)
+def _results(graph: Graph, tree: Lowered) -> list[tuple[str, Any, list[Any]]]:
+    """Each with its type and its shape."""
+    inputs = {place: _number_or_code(graph, tree.inputs[place]) for place in tree.tested}
+    routed = [_route(graph, tree, root, inputs) for root in tree.roots]
+    answers, leaves = routed[0]
+    if not tree.is_one_tree:
+        answers = graph.add("Sum", tree.base, *(each for each, _ in routed))
+        answers = _INVERSES[tree.link](graph, answers)
+    if tree.decision is None:
+        return [(graph.add("Reshape", answers, np.array([-1])), float, ["n"])]
+    classes = _class_array(tree.decision.classes)
+    if leaves and tree.is_one_tree:
+        labels = graph.add("Gather", classes[tree.decision.decide(tree.answers)], leaves)
+    else:
+        labels = graph.add("Gather", classes, _decision(graph, tree.decision, answers))
+    return [(labels, classes.dtype, ["n"]), (answers, float, ["n", len(classes)])]
+
+
+def _route(graph: Graph, tree: Lowered, root: int, inputs: dict[int, str]) -> tuple[str, str]:
+    """What one root adds for each row; and, unless the tree blends, the row's leaf."""
+    answers, (subjects, steps) = tree.answers, as_binary(tree, root)
 
     def work(body: Graph, batch: dict[int, str]) -> str:
         table = body.add("Concat", *(_value(body, each, tree, batch) for each in subjects), axis=1)
@@ -82,54 +105,41 @@ def _route(graph: Graph, tree: Lowered) -> str:
             return blend(body, steps, table, answers, body.add("Gather", answers, leaves))
         return leaves
 
-    if tree.forks:
-        inputs = {place: _number_or_code(graph, tree.inputs[place]) for place in tree.tested}
+    if root not in tree.forks:
+        n_rows = graph.add("Shape", tree.inputs[(tree.tested or [0])[0]].name, end=1)
+        leaves = graph.add("ConstantOfShape", n_rows, value=np.array([root]))
+    else:
+        read = {x.feature: inputs[x.feature] for subject in subjects for x in subject.terms}
         size = min(_BATCH_ROWS, _BATCH_CELLS // len(subjects))
         if tree.blends:  # a row without any value reaches every leaf
             size = min(size, _BLENDED_CELLS // (len(steps) * (answers.shape[1] + 8)))
-        return in_batches(graph, inputs, max(size, 1), float if tree.blends else np.int64, work)
-    n_rows = graph.add("Shape", tree.inputs[(tree.tested or [0])[0]].name, end=1)
-    return graph.add("ConstantOfShape", n_rows, value=np.array([0]))
+            return in_batches(graph, read, max(size, 1), float, work), ""
+        leaves = in_batches(graph, read, max(size, 1), np.int64, work)
+    return _with_formulas(graph, tree, root, leaves), leaves
 
 
-def _classes(graph: Graph, tree: Lowered, found: str) -> list[tuple[str, Any, list[Any]]]:
-    classes = _class_array(tree.view.estimator.classes_)
-    if tree.blends:
-        labels = graph.add("Gather", classes, _decision(graph, tree, found))
-    else:
-        labels = graph.add("Gather", classes[tree.labels], found)
-        found = graph.add("Gather", tree.answers, found)
-    return [(labels, classes.dtype, ["n"]), (found, float, ["n", len(classes)])]
-
-
-def _amounts(graph: Graph, tree: Lowered, found: str) -> list[tuple[str, Any, list[Any]]]:
-    return [(_prediction(graph, tree, found), float, ["n"])]
-
-
-def _prediction(graph: Graph, tree: Lowered, found: str) -> str:
-    if tree.blends:
-        return graph.add("Reshape", found, np.array([-1]))
-    fitted, means = tree.view.tree, graph.add("Gather", tree.answers[:, 0], found)
-    if not (formulas := formulas_of(fitted)):
-        return means
+def _with_formulas(graph: Graph, tree: Lowered, root: int, leaves: str) -> str:
+    plain, size = graph.add("Gather", tree.answers, leaves), len(tree.answers)
+    if not (formulas := {n: tree.formulas[n] for n in tree.nodes(root) if n in tree.formulas}):
+        return plain
     # A table of terms for each place in a formula, in which a leaf that has none there adds 0.
     features = np.unique([term.feature for each in formulas.values() for term in each.terms])
-    terms = np.zeros((max(len(each.terms) for each in formulas.values()), fitted.node_count, 5))
-    intercepts, has_formula = np.zeros(fitted.node_count), np.zeros(fitted.node_count, bool)
+    terms = np.zeros((max(len(each.terms) for each in formulas.values()), size, 5))
+    intercepts, is_replaced = np.zeros((size, 1)), np.zeros(tree.answers.shape, bool)
     for node, formula in formulas.items():
-        intercepts[node], has_formula[node] = formula.intercept, True
+        intercepts[node], is_replaced[node, formula.output] = formula.intercept, True
         terms[: len(formula.terms), node] = [(*x[:2], *(x.clip or ())) for x in formula.terms]
     table = graph.add("Concat", *(tree.inputs[place].name for place in features), axis=1)
-    total, axis = graph.add("Gather", intercepts, found), np.array([1])
+    total = graph.add("Gather", intercepts, leaves)
     for by_node in terms:
-        places = graph.add("Gather", features.searchsorted(by_node[:, :1]), found)
-        value = graph.add("Squeeze", graph.add("GatherElements", table, places, axis=1), axis)
-        factor, low, high, fill = (graph.add("Gather", x, found) for x in by_node.T[1:])
+        places = graph.add("Gather", features.searchsorted(by_node[:, :1]), leaves)
+        value = graph.add("GatherElements", table, places, axis=1)
+        factor, low, high, fill = (graph.add("Gather", x, leaves) for x in by_node.T[1:, :, None])
         clipped = graph.add("Min", graph.add("Max", value, low), high)
         value = graph.add("Where", graph.add("IsNaN", value), fill, clipped)
         total = graph.add("Add", total, graph.add("Mul", factor, value))
-    total = graph.add("Exp", total) if fitted.is_log else total
-    return graph.add("Where", graph.add("Gather", has_formula, found), total, means)
+    total = graph.add("Exp", total) if formula.is_log else total
+    return graph.add("Where", graph.add("Gather", is_replaced, leaves), total, plain)
 
 
 def _number_or_code(graph: Graph, given: Input) -> str:
@@ -168,8 +178,8 @@ def _value(graph: Graph, subject: Subject, tree: Lowered, inputs: dict[int, str]
     return total
 
 
-def _decision(graph: Graph, tree: Lowered, probabilities: str) -> str:
-    cutoff, costs = tree.view.cutoff, tree.view.tree.costs
+def _decision(graph: Graph, decision: Classes, probabilities: str) -> str:
+    cutoff, costs = decision.cutoff, decision.costs
     if cutoff is not None:
         chance = graph.add("Gather", probabilities, cutoff.positive, axis=1)
         is_positive = graph.add("GreaterOrEqual", chance, cutoff.threshold)

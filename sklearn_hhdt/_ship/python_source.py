@@ -4,9 +4,10 @@ import importlib.resources
 from typing import Any
 
 from .._kernels.arithmetic import TIE
-from .._model.tree import formulas_of
+from .._model.targets import Classes
+from .._model.terms import Terms
 from .._view.facts import IS_BLENDED, IS_HALTED, IS_MISSING, IS_UNSEEN, Facts
-from .._view.lowering import lower_for
+from .._view.lowering import Lowered, lower, lower_for
 from .._view.view import TreeView
 
 _HEAD = '''"""A decision tree. Each function takes a row, as a mapping by column name."""
@@ -16,6 +17,7 @@ import math
 from math import inf
 
 '''
+_INVERSES = {"identity": "scores", "log": "[math.exp(score) for score in scores]"}
 
 
 def export_python(model: Any) -> str:
@@ -39,61 +41,64 @@ def export_python(model: Any) -> str:
     >>> module["predict"]({"x0": 3.5}), module["predict_proba"]({"x0": None})
     ('high', [0.5, 0.5])
     """
-    tree = lower_for("export_python", model)
-    view, answers = tree.view, tree.answers
-    inputs = {}
+    view = TreeView(model)
+    tree, inputs = lower_for("export_python", view), {}
     for place in tree.tested:
         name, sort, keys = tree.inputs[place]
         inputs[place] = name, sort, keys and {key: code for code, key in enumerate(keys)}
     forks = {
-        node: (
-            [x[:3] for x in fork.terms],
-            fork.threshold,
-            fork.listed,
-            fork.children[0],
-            fork.otherwise,
-            fork.gaps,
-        )
-        for node, fork in tree.forks.items()
+        node: (_plain(x.terms), x.threshold, x.listed, x.children[0], x.otherwise, x.gaps)
+        for node, x in tree.forks.items()
     }
-    facts, leaves = Facts(view), [leaf for leaf in tree.leaves if leaf < view.tree.node_count]
-    reasons = {leaf: list(map(tuple, facts.on_way_to(leaf))) for leaf in leaves}
-    applied = {
-        node: fork.children[view.applied_branches[node]] for node, fork in tree.forks.items()
+    leaves = {
+        node: tree.answers[node].tolist() for root in tree.roots for node in tree.leaves(root)
     }
-    wording = IS_MISSING, IS_UNSEEN, IS_BLENDED if tree.blends else IS_HALTED
-    parts = "python_amounts.txt" if view.has_amounts else "python_classes.txt", "python_runner.txt"
-    code = [(importlib.resources.files(__package__) / part).read_text("utf-8") for part in parts]
+    formulas = {node: (*x[:-1], _plain(x.terms)) for node, x in tree.formulas.items()}
+    kind = "python_classes.txt" if tree.decision else "python_amounts.txt"
     return "".join(
         [
             _HEAD,
-            _of_amounts(view) if view.has_amounts else _of_classes(view),
+            _of_classes(tree.decision) if tree.decision else "",
+            f"BASE, ROOTS = {tree.base.tolist()}, {tree.roots}\n",
             _table("INPUTS", "column: (name, sort, the code of each category)", inputs),
             _table("FORKS", "node: (terms, threshold, child by code, first, other, gaps)", forks),
-            _table("LEAVES", "node: its answers", {n: answers[n].tolist() for n in tree.leaves}),
-            _table("FACTS", "leaf: [(columns, text, the text for fractions)]", reasons),
-            f"GAP_CHILDREN = {applied!a}  # on the way to the leaf that is reported\n",
-            f"STEPS = {facts.steps!a}  # of the columns that held whole numbers\n",
-            f"IS_MISSING, IS_UNSEEN, ANSWERS_OTHERWISE = {wording!a}\n",
-            "\n\n",
-            "\n\n".join(code),
+            _table("LEAVES", "node: its answers", leaves),
+            _table("FORMULAS", "leaf: (place of the answer, is_log, intercept, terms)", formulas),
+            _of_reasons(view, tree),
+            *map(_code, (kind, "python_tree_reasons.txt")),
+            f"\n\ndef _from_scores(scores):\n    return {_INVERSES[tree.link]}\n",
+            _code("python_runner.txt"),
         ]
     )
 
 
-def _of_classes(view: TreeView) -> str:
+def _code(file: str) -> str:
+    return "\n\n" + (importlib.resources.files(__package__) / file).read_text("utf-8")
+
+
+def _plain(terms: Terms) -> list[tuple[Any, ...]]:
+    return [(x.feature, x.coefficient, x.floor, x.clip and tuple(x.clip)) for x in terms]
+
+
+def _of_classes(decision: Classes) -> str:
     return (
-        f"CLASSES = {view.estimator.classes_.tolist()!a}\n"
-        f"COSTS = {view.tree.costs.tolist()!a}  # [true][predicted], if any\n"
-        f"CUTOFF = {view.cutoff and tuple(view.cutoff)!a}  # (class, threshold)\n"
+        f"CLASSES = {decision.classes.tolist()!a}\n"
+        f"COSTS = {decision.costs.tolist()!a}  # [true][predicted], if any\n"
+        f"CUTOFF = {decision.cutoff and tuple(decision.cutoff)!a}  # (class, threshold)\n"
         f"TIE = {TIE!a}\n"
     )
 
 
-def _of_amounts(view: TreeView) -> str:
-    formulas = {node: view.tree.formula(node) for node in formulas_of(view.tree)}
-    legend = "leaf: (intercept, [(column, coefficient, low, high, value of a gap)])"
-    return f"IS_LOG = {view.tree.is_log}\n" + _table("FORMULAS", legend, formulas)
+def _of_reasons(view: TreeView, tree: Lowered) -> str:
+    facts, applied = Facts(view), lower(view, as_applied=True)
+    reasons = {leaf: list(map(tuple, facts.on_way_to(leaf))) for leaf in applied.leaves()}
+    children = {node: min(fork.gaps) for node, fork in applied.forks.items()}
+    wording = IS_MISSING, IS_UNSEEN, IS_BLENDED if tree.blends else IS_HALTED
+    return _table("FACTS", "leaf: [(columns, text, the text for fractions)]", reasons) + (
+        f"GAP_CHILDREN = {children!a}  # on the way to the leaf that is reported\n"
+        f"STEPS = {facts.steps!a}  # of the columns that held whole numbers\n"
+        f"IS_MISSING, IS_UNSEEN, ANSWERS_OTHERWISE = {wording!a}\n"
+    )
 
 
 def _table(name: str, legend: str, entries: dict[int, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from .._checks import check_choice
 from .._compat.extras import need
 from .._view.lowering import lower_for
+from .._view.view import ModelView, TreeView
 from .sql_dialects import DIALECTS, Dialect
 from .sql_names import check_input_names, result_names
 
@@ -52,6 +53,7 @@ def export_sql(
     """
     sqlglot = need("sqlglot", "sql", "export_sql")
     from .sql_query import QueryBuilder
+    from .sql_reasons import ReasonBuilder
 
     check_choice("dialect", dialect, [each.value for each in sqlglot.Dialects if each.value])
     parts = table.split(".") if isinstance(table, str) else table
@@ -60,12 +62,15 @@ def export_sql(
     keep = [keep] if isinstance(keep, str) else list(keep)
     if not _are_names(keep):
         raise ValueError(f"keep must be a list of column names; got {keep!r}.")
-    tree = lower_for("export_sql", model)
+    view = TreeView(model) if reasons else ModelView(model)
+    tree = lower_for("export_sql", view)
     rules = DIALECTS.get(dialect, Dialect())
     check_input_names(tree, keep, rules)
-    titles = ["prediction", *(f"probability_{name}" for name in tree.view.classes)]
+    titles = ["prediction", *(f"probability_{name}" for name in view.classes)]
     titles = result_names(titles + ["leaf", "reason"] * reasons, keep, rules)
-    query = QueryBuilder(tree, dialect).build(list(parts), keep, titles, reasons)
+    builder = QueryBuilder(tree, dialect)
+    reasoner = ReasonBuilder(view, builder) if isinstance(view, TreeView) else None
+    query = builder.build(list(parts), keep, titles, reasoner)
     if not rules.is_tested:
         warnings.warn(
             f"No test runs the {dialect} dialect. Compare the query's answers with predict_proba, "
@@ -73,7 +78,7 @@ def export_sql(
             stacklevel=2,
         )
     # Indenting would put spaces after the line breaks within names, and grow with the depth.
-    texts = [*parts, *keep, *(tree.inputs[place].name for place in tree.tested), *tree.view.classes]
+    texts = [*parts, *keep, *(tree.inputs[place].name for place in tree.tested), *view.classes]
     is_short = not (tree.blends or reasons)
     return query.sql(dialect, pretty=is_short and "\n" not in "".join(texts), copy=False)
 

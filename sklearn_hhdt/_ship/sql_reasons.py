@@ -6,13 +6,26 @@ from typing import Any
 from sqlglot import exp
 
 from .._view.facts import IS_BLENDED, IS_HALTED, IS_MISSING, IS_UNSEEN, Fact, Facts
-from .._view.lowering import Lowered
-from .sql_values import Values, case, is_null, source_column
+from .._view.lowering import lower
+from .._view.view import TreeView
+from .sql_query import QueryBuilder
+from .sql_trees import TreeSql
+from .sql_values import case, is_null, source_column
 
 
 class ReasonBuilder:
-    def __init__(self, tree: Lowered, values: Values) -> None:
-        self._tree, self._values, self._facts = tree, values, Facts(tree.view)
+    def __init__(self, view: TreeView, query: QueryBuilder) -> None:
+        self._tree, self._values, self._facts = query.tree, query.values, Facts(view)
+        self._applied, self._aliases = lower(view, as_applied=True), query.aliases
+        self._alias = "leaf" if self._applied.forks == self._tree.forks else "applied"
+
+    def leaves(self) -> dict[str, Any]:
+        """The leaf of ``apply``, if it may be another than the query's."""
+        root = TreeSql(self._applied, 0, self._alias, self._values, self._aliases)
+        return {} if self._alias == "leaf" else {self._alias: root.leaf()}
+
+    def results(self) -> list[Any]:
+        return [exp.column(self._alias), self._reason(exp.column(self._alias))]
 
     def states(self) -> dict[str, Any]:
         """Columns from the source: what to say of each value that it lacks, and of fractions."""
@@ -31,10 +44,10 @@ class ReasonBuilder:
         one, zero = values.literal(1), values.literal(0)
         return columns | {"has_fraction": case([(test, one.copy()) for test in tests], zero)}
 
-    def reason(self, applied: Any) -> Any:
+    def _reason(self, applied: Any) -> Any:
         """Given the leaf of ``apply``, beside the column ``leaf`` and those of `states`."""
         tree, text, pairs = self._tree, self._values.literal, []
-        for leaf in (leaf for leaf in tree.leaves if leaf < tree.view.tree.node_count):
+        for leaf in self._applied.leaves():
             facts = [self._fact(fact) for fact in self._facts.on_way_to(leaf)] or [text("always")]
             parts = [part for fact in facts for part in (text(" and "), fact)][1:]
             pairs.append((text(leaf), self._joined(parts)))

@@ -1,4 +1,4 @@
-"""Literals and column values in SQL, where the dialects differ. Imported only on use."""
+"""Literals, column values and small expressions in SQL. Imported only on use."""
 
 import functools
 import math
@@ -12,6 +12,8 @@ from .._data.columns import DATETIME, DURATION
 from .._model.terms import Term, Terms, is_sum
 from .._view.lowering import NUMBER, TEXT, Input
 from .sql_dialects import DIALECTS, Dialect
+
+MAX_OPERANDS = 32  # in one chain of additions or one call, as parsers have limits on both
 
 
 def checked_text(text: str) -> str:
@@ -43,14 +45,14 @@ def is_null(value: Any) -> Any:
 
 class Values:
     def __init__(self, dialect: str) -> None:
-        self._dialect, self.rules = dialect, DIALECTS.get(dialect, Dialect())
+        self.dialect, self.rules = dialect, DIALECTS.get(dialect, Dialect())
 
     def number(self, value: float) -> Any:
         """A literal that every database reads as exactly this double."""
         if math.isinf(value):
             return exp.var("-" * (value < 0) + (self.rules.infinity or repr(sys.float_info.max)))
         text = repr(float(value))
-        if self._dialect == "sqlite" and Decimal(text) != Decimal(value):
+        if self.dialect == "sqlite" and Decimal(text) != Decimal(value):
             text = f"{value:.18g}"  # it may misround the shortest form
         text += "e0" * (self.rules.needs_exponent and "e" not in text)
         return exp.Literal(this=text, is_string=False)
@@ -108,13 +110,36 @@ class Values:
         return exp.Nullif(this=value, expression=as_double(exp.Literal.string("NaN")))
 
     def _filled(self, template: str, column: Any) -> Any:
-        return exp.var(template.format(x=column.sql(self._dialect))) if template else None
+        return exp.var(template.format(x=column.sql(self.dialect))) if template else None
 
     def _seconds(self, column: Any, given: Input) -> Any:
         seconds = exp.TimeToUnix(this=column)
-        if seconds.sql(self._dialect).startswith("TIME_TO_UNIX"):  # sqlglot has no translation
+        if seconds.sql(self.dialect).startswith("TIME_TO_UNIX"):  # sqlglot has no translation
             raise ValueError(
                 f"Column {given.name!r} holds dates, for which export_sql knows no function in "
-                f"{self._dialect}. Fit the tree on a number instead, such as the days since 1970."
+                f"{self.dialect}. Fit the tree on a number instead, such as the days since 1970."
             )
         return seconds
+
+
+def _in_groups(items: list[Any]) -> list[list[Any]]:
+    return [items[start : start + MAX_OPERANDS] for start in range(0, len(items), MAX_OPERANDS)]
+
+
+def total(terms: list[Any]) -> Any:
+    if len(terms) > MAX_OPERANDS:
+        return total([exp.Paren(this=total(group)) for group in _in_groups(terms)])
+    return functools.reduce(lambda a, b: exp.Add(this=a, expression=b), terms)
+
+
+def greatest(values: list[Any]) -> Any:
+    if len(values) > MAX_OPERANDS:
+        return greatest([greatest(group) for group in _in_groups(values)])
+    return exp.Greatest(this=values[0], expressions=values[1:]) if values[1:] else values[0]
+
+
+def too_large(reason: str) -> ValueError:
+    return ValueError(
+        f"A database could not run this tree: its SQL {reason}. Set max_leaf_nodes or max_terms, "
+        "use missing_distribute='learned', or use export_python."
+    )

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .._view.footnotes import footnotes
+from .._view.answers import words_for
+from .._view.outline import footnotes
 from .._view.view import TreeView
-from .._view.wording import Wording
-from .style import MAX_CATEGORIES_DRAWN, class_colour, printable
+from .style import MAX_CATEGORIES_DRAWN, leaf_colour, printable
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 # Graphviz refuses a string of more than 16,384 bytes, and a box that is too wide.
@@ -40,7 +40,7 @@ def export_graphviz(
     'digraph tree {'
     """
     view = TreeView(model, feature_names, class_names, max_depth)
-    words = Wording(view)
+    words = words_for(view)
     notes = _quoted(*footnotes(words, missing_note))
     lines = [
         f'graph [label={notes}, fontname="Helvetica", fontsize=10]',
@@ -49,12 +49,8 @@ def export_graphviz(
         'edge [fontname="Helvetica", fontsize=11]',
     ]
     for node in view.walk():
-        box, fill = words.box(node), ""
-        if not view.children(node):
-            fill = f', fillcolor="{class_colour(view, node)}"'
-        if not (view.children(node) or view.has_amounts):
-            is_first_shown = view.share(node) == view.tree.probabilities[node].max()
-            box += words.shares(node)[int(is_first_shown) :]
+        box = words.box(node, in_full=True)
+        fill = "" if view.children(node) else f', fillcolor="{leaf_colour(words, node)}"'
         lines.append(f"{node} [label={_quoted(*box)}{fill}]")
         if node:
             outcome = words.outcome(view.condition(node), MAX_CATEGORIES_DRAWN)

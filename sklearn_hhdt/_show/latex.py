@@ -4,12 +4,12 @@ import re
 from typing import Any
 
 from .._model.terms import Terms
-from .._model.tree import formulas_of
+from .._view.answers import Words, words_for
 from .._view.conditions import Condition
-from .._view.footnotes import footnotes
+from .._view.outline import footnotes
 from .._view.thresholds import show_exactly
 from .._view.view import TreeView
-from .._view.wording import Wording, comparisons
+from .._view.wording import comparisons
 from .latex_text import escaped
 
 # In characters; what is longer goes into a paragraph of this share of the line.
@@ -39,7 +39,7 @@ def export_latex(model: Any, *, feature_names: Any = None, class_names: Any = No
     \\text{low} & \\text{if } \\text{dose} \\le 2 \\\\
     """
     view = TreeView(model, feature_names, class_names)
-    words, names, braces, room = Wording(view), dict[Terms, str](), list[list[str]](), 0
+    words, names, braces, room = words_for(view), dict[Terms, str](), list[list[str]](), 0
     formulas: list[str] = []
     for node, conditions in view.rules():
         for condition in conditions:
@@ -64,9 +64,9 @@ def export_latex(model: Any, *, feature_names: Any = None, class_names: Any = No
     return formula + "".join(f"{escaped(note)}\n" for note in footnotes(words))
 
 
-def _answer(words: Wording, node: int, formulas: list[str]) -> str | None:
+def _answer(words: Words, node: int, formulas: list[str]) -> str | None:
     """The name of a leaf's formula, which is added to those that stand above the cases."""
-    if node not in formulas_of(words.view.tree):
+    if node not in words.view.formulas:
         return None
     text = escaped(words.answer(node)).replace(" * ", r" $\cdot$ ").replace(" - ", " $-$ ")
     formulas.append(f"f_{{{node}}} &= {_paragraph(text, _SUM_WIDTH)}")
@@ -110,7 +110,7 @@ def _sum(view: TreeView, terms: Terms) -> str:
     return _paragraph(_in_paragraph(parts), _SUM_WIDTH)
 
 
-def _condition(words: Wording, condition: Condition, names: dict[Terms, str]) -> list[str]:
+def _condition(words: Words, condition: Condition, names: dict[Terms, str]) -> list[str]:
     subject = _Math(names[condition.terms]) if condition.is_sum else words.subject(condition)
     outcome, sides = words.outcome(condition, says_gaps=False), comparisons(condition)
     relation, _, rest = outcome.partition(" ")

@@ -3,8 +3,7 @@
 import textwrap
 from typing import NamedTuple
 
-from .._model.tree import formulas_of
-from .._view.wording import Wording
+from .._view.answers import Words
 from .style import MAX_CATEGORIES_DRAWN, printable
 
 _CHARACTER, _LINE, _PADDING = 0.62, 1.25, 1.6
@@ -33,7 +32,7 @@ class Layout(NamedTuple):
     height: float
 
 
-def lay_out(words: Wording, notes: list[str]) -> Layout:
+def lay_out(words: Words, notes: list[str]) -> Layout:
     layout = _in_columns(words)
     if layout.width > _WIDEST_IN_COLUMNS and words.view.children(0):
         layout = min(layout, _as_outline(words), key=lambda each: each.width)
@@ -58,7 +57,7 @@ def _height(text: str) -> float:
     return _LINE * (text.count("\n") + 1) + 1.1
 
 
-def _in_columns(words: Wording) -> Layout:
+def _in_columns(words: Words) -> Layout:
     """The root is on the left, and each level has a column."""
     view, depth = words.view, words.view.tree.depth
     boxes = {
@@ -91,7 +90,7 @@ def _in_columns(words: Wording) -> Layout:
     return Layout(labels, lines, right, height)
 
 
-def _stack_vertically(words: Wording, boxes: dict[int, str]) -> tuple[dict[int, float], float]:
+def _stack_vertically(words: Words, boxes: dict[int, str]) -> tuple[dict[int, float], float]:
     """Each subtree has a band that is high enough for its leaves, and for its own box."""
     children, bands = words.view.children, dict[int, float]()
     for node in reversed(boxes):
@@ -109,7 +108,7 @@ def _stack_vertically(words: Wording, boxes: dict[int, str]) -> tuple[dict[int, 
     return middles, bands[0]
 
 
-def _as_outline(words: Wording) -> Layout:
+def _as_outline(words: Words) -> Layout:
     """A row for each branch, indented by its depth. A sum is written out once, under a name."""
     view, y = words.view, 0.2
     labels, leaves, lines = list[Label](), list[Label](), list[list[Point]]()
@@ -120,9 +119,11 @@ def _as_outline(words: Wording) -> Layout:
             parent, condition = int(view.tree.parent[node]), view.condition(node)
             subject = sum_names.get(parent) or words.subject(condition)
             text = f"{subject} {words.outcome(condition, MAX_CATEGORIES_DRAWN)}"
-            text += f"  ({words.risk(node)})" if words.shows_risk and view.children(node) else ""
+            text += (
+                f"  ({words.level_text(node)})" if words.shows_level and view.children(node) else ""
+            )
             text = _folded([text], _SUM_CHARACTERS)
-            joint = "\n" if node in formulas_of(view.tree) else ", "
+            joint = "\n" if node in view.formulas else ", "
             box = "" if view.children(node) else printable(joint.join(words.box(node)))
             height = max(_height(text), _height(box)) - (0.3 if box else 0.9)
             middle, y, left = y + height / 2, y + height, x - _INDENT + 0.4

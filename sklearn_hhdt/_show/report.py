@@ -14,11 +14,10 @@ from .._data.encoding import costs_of_columns
 from .._data.skeleton import describe_skeleton, tests_in
 from .._design.components import DEFAULTS
 from .._design.description import describe, describe_constraints, describe_costs, phrases_of
-from .._inspect.leaf_table import leaf_report
-from .._model.tree import features_read
-from .._view.footnotes import footnotes
+from .._inspect.leaf_table import endings_of, leaf_report
+from .._view.answers import Words, words_for
+from .._view.outline import footnotes
 from .._view.view import TreeView
-from .._view.wording import Wording
 from .style import BLUE, GREY, printable
 from .tree_plot import draw_tree
 
@@ -59,7 +58,8 @@ def export_report(
     if (X is None) != (y is None):
         raise ValueError("export_report needs both X and y, or neither.")
     view = TreeView(model)
-    words = Wording(view, shows_risk=len(view.classes) in (0, 2), numbers=True)
+    words = words_for(view, numbers=True)
+    words.shows_level = words.has_one_scale
     sections = {
         "The tree": _figure(model, words),
         "Rules": _rules(words),
@@ -105,29 +105,22 @@ def _as_svg(ax: Any) -> str:
     return f"<figure><svg{file.getvalue().partition('<svg')[2]}</figure>"
 
 
-def _figure(model: Any, words: Wording) -> str:
+def _figure(model: Any, words: Words) -> str:
     depths = words.view.tree.depth
     if len(depths) > _MAX_NODES_DRAWN:
         view = TreeView(model, max_depth=max(1, int(depths[_MAX_NODES_DRAWN]) - 1))
-        words = Wording(view, words.shows_risk, words.numbers)
+        words = words_for(view, words.shows_level, words.numbers)
     with kept_filters("Glyph .* missing from"):  # the browser brings its own fonts
         return _as_svg(draw_tree(words, [], _new_axes))
 
 
-def _rules(words: Wording) -> str:
-    view, rows = words.view, []
+def _rules(words: Words) -> str:
+    rows = [
+        [node, words.rule(conditions), *words.cells(node).values(), words.amount(node)]
+        for node, conditions in words.view.rules()
+    ]
     notes = _paragraphs(*footnotes(words, on_gaps=False))
-    if view.has_amounts:
-        rows = [[n, words.rule(x), words.answer(n), words.amount(n)] for n, x in view.rules()]
-        return _table(["Leaf", "Rule", "Prediction", "Training"], rows) + notes
-    for node, conditions in view.rules():
-        chance = (
-            view.tree.probabilities[node, view.positive] if words.shows_risk else view.share(node)
-        )
-        answer = view.classes[view.labels[node]], words.percent(chance)
-        rows.append([node, words.rule(conditions), *answer, words.amount(node)])
-    chance_title = f"Risk of {view.classes[view.positive]}" if words.shows_risk else "Probability"
-    return _table(["Leaf", "Rule", "Decision", chance_title, "Training"], rows) + notes
+    return _table(["Leaf", "Rule", *words.cells(0), "Training"], rows) + notes
 
 
 def _making(model: Any, view: TreeView) -> str:
@@ -139,7 +132,7 @@ def _making(model: Any, view: TreeView) -> str:
     n_candidates = len(getattr(model, "cv_results_", {}).get("params", ()))
     return _paragraphs(
         f"{type(estimator).__name__} was fitted{rows}. It has {estimator.get_n_leaves():,} leaves, "
-        f"and reads {len(features_read(view.tree)):,} of {len(view.features):,} columns",
+        f"and reads {len(view.predictor.features):,} of {len(view.features):,} columns",
         f"The columns first pass through {steps}" * bool(steps),
         f"A search chose the design from {n_candidates:,} candidates" * bool(n_candidates),
         f"The design: {describe(design, *estimator._known_data())}",
@@ -153,12 +146,12 @@ def _given_tests(skeleton: Any) -> str:
     return f"Those given are on: {', '.join(names)}" * bool(names)
 
 
-def _policy(words: Wording) -> str:
+def _policy(words: Words) -> str:
     view = words.view
     params = DEFAULTS | view.estimator._tree_params()
     (classes, schema) = view.estimator._known_data()
     limits = ("max_leaf_nodes", "max_depth", "min_samples_leaf", "column_budget")
-    prices = costs_of_columns(params["column_costs"], schema)[features_read(view.tree)]
+    prices = costs_of_columns(params["column_costs"], schema)[view.predictor.features]
     phrases = ", ".join(phrases_of(params, limits))
     found = _paragraphs(
         describe_constraints(params, classes, schema),
@@ -170,7 +163,7 @@ def _policy(words: Wording) -> str:
     return found or _paragraphs("There are none")
 
 
-def _gaps(words: Wording) -> str:
+def _gaps(words: Words) -> str:
     view, notes, rows = words.view, footnotes(words), []
     for node in np.flatnonzero(view.tree.n_children > 0).tolist():
         if (branch := view.gap_branches[node]) >= 0:
@@ -181,16 +174,15 @@ def _gaps(words: Wording) -> str:
     return _paragraphs(*on_gaps or ["The tree tests no column"]) + table
 
 
-def _evidence(words: Wording, report: Any) -> str:
+def _evidence(words: Words, report: Any) -> str:
     """Of the amount or the risk; or with more classes, of each leaf's own decision."""
     view, report = words.view, report[report["rows"] > 0]
-    show = words.amounts.number if view.has_amounts else "{:.1%}".format
+    show = "{:.1%}".format if words.scale_unit else words.number
     shown, rows, subject = [], [], "the prediction"
+    if view.classes and words.has_one_scale:
+        subject = f"the risk of {view.classes[view.positive]}"
     for node, line in report.iterrows():
-        ending = ""
-        if not view.has_amounts:
-            name = view.classes[view.positive if words.shows_risk else view.labels[node]]
-            ending, subject = f"_{name}", f"the risk of {name}" if words.shows_risk else subject
+        ending = endings_of(view)[words.column_of_level(node)]
         shown.append([line[x + ending] for x in ("predicted", "observed", "lower", "upper")])
         said, seen, low, high = map(show, shown[-1])
         interval = "" if np.isnan(shown[-1][2]) else f"{low} to {high}"
@@ -200,7 +192,7 @@ def _evidence(words: Wording, report: Any) -> str:
         "are a fair test only if the tree was neither fitted nor edited on them"
     )
     titles = ["Leaf", "Rule", "Rows", "Predicted", "Observed", "95% interval"]
-    factor, unit = (1, "") if view.has_amounts else (100, " (%)")
+    factor, unit = words.scale_factor, words.scale_unit
     return note + _table(titles, rows) + _calibration(report.index, factor * np.array(shown), unit)
 
 

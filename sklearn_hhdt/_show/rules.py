@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from .._model.tree import formulas_of, weights_of
+from .._view.answers import Words, words_for
 from .._view.conditions import Condition
 from .._view.view import TreeView
-from .._view.wording import Wording
 
 
 def export_rules(
@@ -47,20 +46,14 @@ def export_rules(
     import pandas as pd
 
     view = TreeView(model, feature_names, class_names, max_depth)
-    words, rules = Wording(view), {}
-    classes = getattr(view.estimator, "classes_", ()) if class_names is None else view.classes
+    words, rules = words_for(view), {}
     columns = [f"probability_{name}" for name in view.classes]
     for node, conditions in view.rules():
-        if view.has_amounts:
-            answer: dict[str, Any] = {"prediction": float(view.tree.value[node])}
-            answer |= {"formula": words.answer(node)} if formulas_of(view.tree) else {}
-        else:
-            answer = {"prediction": classes[view.labels[node]], "probability": view.share(node)}
         rules[node] = {
             "rule": words.rule(conditions),
             "conditions": [part for each in conditions for part in _exact(words, each)],
-            **answer,
-            "weight": float(weights_of(view.tree)[node]),
+            **words.fields(node),
+            "weight": float(view.weights[node]),
             "rows": view.n_rows(node),
             "gaps": {words.subject(each): each.gaps for each in conditions},
             **dict(zip(columns, view.tree.probabilities[node].tolist(), strict=True)),
@@ -68,7 +61,7 @@ def export_rules(
     return pd.DataFrame(list(rules.values()), index=pd.Index(list(rules), name="node"))
 
 
-def _exact(words: Wording, condition: Condition) -> list[tuple[str, str, Any]]:
+def _exact(words: Words, condition: Condition) -> list[tuple[str, str, Any]]:
     name = words.subject(condition)
     if condition.codes is None:
         bounds = ((">", condition.above), ("<=", condition.at_most))

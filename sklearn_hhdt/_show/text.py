@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._compat.display import tree_as_html
+from .._view.answers import words_for
 from .._view.outline import outline
 from .._view.view import TreeView
-from .._view.wording import Wording
 
 _MAX_NOTEBOOK_NODES = 80
 
@@ -52,7 +52,7 @@ def export_text(
     A value between two whole bounds goes with the nearer, or else the lower.
     """
     view = TreeView(model, feature_names, class_names, max_depth)
-    return outline(Wording(view, numbers=node_ids), missing_note)
+    return outline(words_for(view, numbers=node_ids), missing_note)
 
 
 @tree_as_html.register(BaseEstimator)

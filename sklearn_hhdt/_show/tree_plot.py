@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .._view.footnotes import footnotes
+from .._view.answers import Words, words_for
+from .._view.outline import footnotes
 from .._view.view import TreeView
-from .._view.wording import Wording
 from .layouts import lay_out
 from .scale import LEGEND_HEIGHT, LEGEND_WIDTH, ColourScale
-from .style import GREY, axes, class_colour
+from .style import GREY, axes, leaf_colour
 
 _FONT_SIZE, _LEGIBLE_SIZE = 10, 4
 _MAX_INCHES = 40
@@ -56,20 +56,21 @@ def plot_tree(
     >>> ax = plot_tree(HeadDTClassifier().fit(*load_iris(return_X_y=True, as_frame=True)))
     """
     view = TreeView(model, feature_names, class_names, max_depth, merges=merge)
-    if risk and len(view.classes) not in (0, 2):
+    shows_level = risk or not view.target.decides
+    words = words_for(view, shows_level, risk if node_ids is None else node_ids)
+    if risk and not words.has_one_scale:
         raise ValueError(f"risk=True needs two classes, but the tree has {len(view.classes)}.")
-    words = Wording(view, risk or view.has_amounts, risk if node_ids is None else node_ids)
     return draw_tree(words, footnotes(words, missing_note), lambda inches: axes(ax, inches))
 
 
-def draw_tree(words: Wording, notes: list[str], make_axes: Callable[[Any], Any]) -> Any:
+def draw_tree(words: Words, notes: list[str], make_axes: Callable[[Any], Any]) -> Any:
     view, layout = words.view, lay_out(words, notes)
-    if words.shows_risk:
+    if words.shows_level:
         width = max(layout.width, LEGEND_WIDTH + 0.5 * max(map(len, view.classes), default=0))
         layout = layout._replace(width=width, height=layout.height + LEGEND_HEIGHT)
     sides = layout.width, layout.height
     ax = make_axes(tuple(min(x * _FONT_SIZE / 72 + 0.1, _MAX_INCHES) for x in sides))
-    scale = ColourScale(words) if words.shows_risk else None
+    scale = ColourScale(words) if words.shows_level else None
     ax.set(xlim=(0, layout.width), ylim=(layout.height, 0))
     ax.set_axis_off()
     ax.figure.draw_without_rendering()
@@ -80,7 +81,7 @@ def draw_tree(words: Wording, notes: list[str], make_axes: Callable[[Any], Any])
     for label in layout.labels:
         font = _font(label.scale * size)
         if label.node is not None:
-            fill = "white" if view.children(label.node) else class_colour(view, label.node)
+            fill = "white" if view.children(label.node) else leaf_colour(words, label.node)
             fill = scale.colour(label.node) if scale else fill
             font["bbox"] = {"boxstyle": "round,pad=0.35", "facecolor": fill, "edgecolor": "0.35"}
         colour = "black" if label.scale == 1 else "0.35"

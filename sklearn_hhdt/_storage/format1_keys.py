@@ -53,6 +53,8 @@ def format1_key(search: Any, datasets: list[tuple[Any, ...]], splits: Any, seed:
     names = _KEYED[owner.__name__].split()
     names += [name for name in search.get_params(False) if name not in constructor_defaults(owner)]
     settings = {name: getattr(search, name) for name in names}
+    if settings["scoring"] == "auto":
+        settings["scoring"] = "f1_weighted"
     try:
         return _digest([datasets, splits, seed, settings], strict=True)[:32]
     except _Unsound:

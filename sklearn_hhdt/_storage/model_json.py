@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_regressor
 
 from .._checks import check_choice, check_integer
 from .._criteria import Criterion
@@ -15,12 +14,15 @@ from .._data.costs import is_named, named_costs
 from .._data.schema import Schema
 from .._design.checks import UNSTORED
 from .._design.components import options_of
+from .._design.parameters import check_parameters
+from .._model.losses import loss_named_in
+from .._model.targets import Amounts, Classes, Target
 from .._model.tree import AMOUNT_ARRAYS, ARRAYS, Tree, state_of
 from .json_checks import check_schema, check_shape, check_tree, require
 from .json_values import read_value, write_value
-from .state import with_row_counts
+from .state import loss_of_format_3, with_row_counts
 
-FORMAT, VERSION = "sklearn_hhdt.tree", 3
+FORMAT, VERSION = "sklearn_hhdt.tree", 4
 
 _VERSION_1_ARRAYS = (
     "feature", "threshold", "n_children", "class_weights", "n_listed", "listed_values",
@@ -33,7 +35,7 @@ _CLASS_TYPES = re.compile(r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|
 
 def write_model(estimator: Any) -> str:
     params, schema, tree = estimator.get_params(deep=False), estimator._schema, estimator.tree_
-    classes = np.empty(0) if hasattr(tree, "value") else estimator.classes_
+    classes = getattr(estimator, "classes_", np.empty(0))
     if "criterion" in params:
         params["criterion"] = str(Criterion(params["criterion"]))
     if isinstance(params.get("random_state"), np.random.RandomState | np.random.Generator):
@@ -68,6 +70,7 @@ def write_model(estimator: Any) -> str:
         "seed": estimator._seed,
         "missing_predict": estimator._missing_predict,
         "cost": estimator._cost,
+        "loss": getattr(estimator, "_loss", None),
         "tree": {
             name: _write_array(part) if isinstance(part, np.ndarray) else part
             for name, part in state_of(tree).items()
@@ -125,19 +128,23 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
         *map(document.get, ("labels", "missing", "whole")),
     )
     check_schema(schema)
-    has_amounts, stored = is_regressor(estimator), document["tree"]
-    classes = np.empty(0) if has_amounts else _read_classes(document)
-    types = ARRAYS | AMOUNT_ARRAYS if has_amounts else ARRAYS
+    decides, stored = estimator._target.decides, document["tree"]
+    classes = _read_classes(document) if decides else np.empty(0)
+    types = ARRAYS if decides else ARRAYS | AMOUNT_ARRAYS
     array_names = _VERSION_1_ARRAYS if document["version"] == 1 else types
     arrays = {name: _read_array(name, stored[name], types[name]) for name in array_names}
     check_shape(arrays, len(classes))
-    tree = Tree(**arrays, slack=stored["slack"], is_log=has_amounts and stored["is_log"])
+    tree = Tree(**arrays, slack=stored["slack"], is_log=not decides and stored["is_log"])
     check_tree(tree, schema, len(classes))
     tree = with_row_counts(tree, params.get("class_weight"))
     strategies = options_of("missing_predict")
     strategy = check_choice("missing_predict", document["missing_predict"], strategies)
     cost = check_integer("cost", document["cost"], 0, 2**63)
-    estimator._adopt(tree, schema, classes, strategy, cost)
+    target: Target = Classes(classes)
+    if not decides:
+        check_parameters(loss := document.get("loss") or loss_of_format_3(tree))
+        target = Amounts(loss_named_in(loss))
+    estimator._adopt(tree, schema, target, strategy, cost)
     return estimator
 
 

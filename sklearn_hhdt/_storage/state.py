@@ -32,6 +32,8 @@ class PlainState:
         state = constructor_defaults(type(self)) | unstamp(state)
         if "tree_" in state:
             state["tree_"] = with_row_counts(state["tree_"], state.get("class_weight"))
+            if "classes_" not in state:
+                state.setdefault("_loss", loss_of_format_3(state["tree_"]))
         if "best_estimator_" in state:
             state.setdefault("refit_time_", np.nan)
         vars(self).update(state)
@@ -55,3 +57,7 @@ def with_row_counts(tree: Tree, class_weight: Any) -> Tree:
     if is_known or class_weight is not None or (tree.class_weights % 1).any():
         return tree
     return changed(tree, class_rows=tree.class_weights)
+
+
+def loss_of_format_3(tree: Tree) -> dict[str, Any]:
+    return {"loss": "poisson" if tree.is_log else "squared_error"}

@@ -19,9 +19,9 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from .._compat.filters import kept_filters
-from .._design.components import AMOUNT_LOSSES
-from .._induction.data.amounts import LOWEST_SHARE, SHARE_RANGE
+from .._data.encoding import Encoded
 from .._kernels.interruption import batches
+from .._model.losses import LOG, LOSSES
 
 _N_TREES = 25
 # These bound the time and the memory on any table.
@@ -88,54 +88,65 @@ class _AboutTrend:
 
 
 class Ensemble:
-    """For classes it follows the rows closely; for probabilities and rates it smooths them.
+    def __init__(self, encode: _Encoder, members: list[tuple[float, Any]], n_answers: int) -> None:
+        """``members`` are fitted models, each with its say."""
+        self._encode, self._members, self._n_answers = encode, members, n_answers
+        trees = [t.tree_ for _, member in members for t in getattr(member, "estimators_", ())]
+        self.nbytes = sum(tree.node_count for tree in trees) * (64 + 8 * n_answers)
 
-    For a loss of amounts, ``y`` is each row's share at the high anchor.
-    """
-
-    def __init__(
-        self,
-        X: np.ndarray,
-        n_values: np.ndarray,
-        y: np.ndarray,
-        weights: np.ndarray,
-        seed: int,
-        loss: str,
-    ) -> None:
-        self._are_amounts, self._members, self.nbytes = loss in AMOUNT_LOSSES, list[Any](), 0
-        self._n_classes = 2 if self._are_amounts else int(y.max()) + 1
-        order = _classes_first(y.astype(int), seed)
-        rows = order[: max(self._n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
-        self._encode = _Encoder(X[rows], n_values)
-        rows = rows[: max(self._n_classes, _MIN_ROWS, _MAX_CELLS // self._encode.width)]
-        if self._n_classes == 1:
-            return
-        Z, y, weights = self._encode(X[rows]), y[rows], weights[rows] / weights[rows].mean()
-        with _here(), config_context(skip_parameter_validation=True):
-            for say, member in _members(Z.shape, self._n_classes, seed, loss):
-                is_linear = isinstance(member, LogisticRegression)
-                stop = max(_MAX_ROWS_OF_A_MEMBER, self._n_classes) if is_linear else None
-                extra = {} if (weights == 1).all() else {"sample_weight": weights[:stop]}
-                self._members.append((say, member.fit(_for(member, Z[:stop]), y[:stop], **extra)))
-        trees = [t.tree_ for _, member in self._members for t in getattr(member, "estimators_", ())]
-        self.nbytes = sum(tree.node_count for tree in trees) * (64 + 8 * self._n_classes)
-
-    def answer(self, X: np.ndarray) -> np.ndarray:
-        totals = np.full((len(X), self._n_classes), float(not self._members))
-        for rows in batches(len(X), self._encode.width + self._n_classes):
+    def _total(self, X: np.ndarray, method: str) -> np.ndarray:
+        totals = np.full((len(X), self._n_answers), float(not self._members))
+        for rows in batches(len(X), self._encode.width + self._n_answers):
             Z = self._encode(X[rows])
             with _here():
                 for say, member in self._members:
-                    totals[rows] += say * self._shares(member, _for(member, Z))
+                    totals[rows] += say * getattr(member, method)(_for(member, Z)).reshape(
+                        len(Z), -1
+                    )
+        return totals
+
+    def answer(self, X: np.ndarray) -> np.ndarray:
+        totals = self._total(X, "predict_proba")
         # Without the least shares, a node holds few classes, and is quick to split.
-        totals[totals < 1e-2 * totals.max(axis=1, keepdims=True) * (self._n_classes > 4)] = 0
+        totals[totals < 1e-2 * totals.max(axis=1, keepdims=True) * (self._n_answers > 4)] = 0
         return totals / totals.sum(axis=1, keepdims=True)
 
-    def _shares(self, member: Any, Z: Any) -> np.ndarray:
-        if not self._are_amounts:
-            return member.predict_proba(Z)
-        high = np.clip(member.predict(Z), LOWEST_SHARE, LOWEST_SHARE + SHARE_RANGE)
-        return np.column_stack([1 - high, high])
+
+class _AmountEnsemble(Ensemble):
+    """Its members learn amounts on a scale from 0 to 1, as they take tiny ones for equal."""
+
+    origin: float
+    span: float
+
+    def answer(self, X: np.ndarray) -> np.ndarray:
+        return self.origin + self.span * self._total(X, "predict") / len(self._members)
+
+
+def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) -> Ensemble:
+    """For classes it follows the rows closely; for probabilities and rates it smooths them."""
+    X, y = encoded.table.X, np.searchsorted(encoded.class_places, encoded.table.y)
+    n_classes, order = int(y.max()) + 1, _classes_first(y, seed)
+    rows = order[: max(n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
+    encode = _Encoder(X[rows], encoded.features["n_values"])
+    rows = rows[: max(n_classes, _MIN_ROWS, _MAX_CELLS // encode.width)]
+    Z, weights = encode(X[rows]), weights[rows] / weights[rows].mean()
+
+    def fitted(y: np.ndarray) -> list[tuple[float, Any]]:
+        members = _members(Z.shape, n_classes, seed, loss)
+        with _here(), config_context(skip_parameter_validation=True):
+            for _, member in members:
+                is_linear = isinstance(member, LogisticRegression)
+                stop = max(_MAX_ROWS_OF_A_MEMBER, n_classes) if is_linear else None
+                extra = {} if (weights == 1).all() else {"sample_weight": weights[:stop]}
+                member.fit(_for(member, Z[:stop]), y[:stop], **extra)
+        return members
+
+    if encoded.target.decides:
+        return Ensemble(encode, fitted(y[rows]) if n_classes > 1 else [], n_classes)
+    origin, span = encoded.y.min(), np.ptp(encoded.y) or 1.0
+    ensemble = _AmountEnsemble(encode, fitted((encoded.y[rows] - origin) / span), 1)
+    ensemble.origin, ensemble.span = origin, span
+    return ensemble
 
 
 @contextlib.contextmanager
@@ -161,8 +172,8 @@ def _members(
     leaf = math.ceil(drawn * n_classes / _MAX_ANSWERS_OF_A_TREE)
     forest = {"n_estimators": _N_TREES, "min_samples_leaf": leaf, "random_state": seed, "n_jobs": 1}
     forest |= {"bootstrap": True, "max_samples": drawn} if drawn < n_rows else {}
-    if loss in AMOUNT_LOSSES:
-        are_rates = loss == "poisson"  # which a straight trend could take below 0
+    if loss in LOSSES:
+        are_rates = LOSSES[loss].link is LOG  # which a straight trend could take below 0
         forest["min_samples_leaf"] = 10 if are_rates else 1
         bagged, extra = (
             kind(max_features=0.6, **forest)

@@ -13,8 +13,7 @@ from .._checks import draw_seed
 from .._compat.libraries import take_rows
 from .._data.encoding import Encoded
 from .._design.checks import UNSTORED
-from .._induction.data.amounts import in_units
-from .._induction.data.table import Table, make_table
+from .._induction.data.table import Table
 from .._limits import MAX_DENSE_CELLS
 from .._meta import final_step, open_seeds
 from .synthetic import assemble, count_synthetic, draw_donors
@@ -24,7 +23,7 @@ _MAX_SYNTHETIC_WEIGHT = 3.0
 
 
 class Teacher(NamedTuple):
-    """Its answers have a column for each class that has weight."""
+    """Its answers have a column for each class that has weight, or one of amounts."""
 
     real: np.ndarray  # its answers for the real rows
     answer: Callable[[np.ndarray], np.ndarray]  # from the donors of rows to its answers
@@ -50,12 +49,9 @@ def teach(X: Any, encoded: Encoded, params: Mapping[str, Any]) -> Teacher:
     weights = table.weights / encoded.class_factors[table.y]
     if not isinstance(teacher, str):
         return _ask_own(X, encoded, clone(teacher), weights, seed)
-    from .ensemble import Ensemble  # here, as its imports would slow every start
+    from .ensemble import fit_ensemble  # here, as its imports would slow every start
 
-    target = table.soft[:, 1] if encoded.amounts else np.searchsorted(places, table.y)
-    ensemble = Ensemble(
-        table.X, encoded.features["n_values"], target, weights, seed, params["loss"]
-    )
+    ensemble = fit_ensemble(encoded, weights, seed, params["loss"])
     return Teacher(
         ensemble.answer(table.X),
         lambda donors: ensemble.answer(np.take_along_axis(table.X, donors, axis=0)),
@@ -65,7 +61,7 @@ def teach(X: Any, encoded: Encoded, params: Mapping[str, Any]) -> Teacher:
 
 
 def _ask_own(X: Any, encoded: Encoded, teacher: Any, weights: np.ndarray, seed: int) -> Teacher:
-    name, classes = type(teacher).__name__, encoded.classes[encoded.class_places].tolist()
+    name = type(teacher).__name__
     if len(encoded.rows) < (X.shape[0] if hasattr(X, "shape") else len(X)):
         X = take_rows(X.tocsr() if hasattr(X, "tocsr") else X, encoded.rows)
     (last, prefix), extra = final_step(teacher), {}
@@ -88,46 +84,41 @@ def _ask_own(X: Any, encoded: Encoded, teacher: Any, weights: np.ndarray, seed: 
                 "before it in a pipeline, or use teacher='auto'."
             ) from error
 
-    def answer_amounts(rows: Any) -> np.ndarray:
-        given = np.asarray(attempt(teacher.predict, rows), float).ravel()
+    def answer(rows: Any) -> np.ndarray:
+        given = np.asarray(attempt(getattr(teacher, encoded.target.method), rows), float)
         if not np.isfinite(given).all():
-            raise ValueError(f"The teacher {name} gave predictions that are NaN or infinite.")
-        assert amounts is not None
-        return amounts.shares(given)
-
-    def answer_classes(rows: Any) -> np.ndarray:
-        given, known = np.asarray(attempt(teacher.predict_proba, rows), float), teacher.classes_
-        columns = {label: place for place, label in enumerate(np.asarray(known).tolist())}
-        if given.shape[1:] != (len(columns),) or not columns.keys() & set(classes):
-            raise ValueError(f"The teacher {name} does not answer for the classes {classes}.")
-        given = np.column_stack([given, np.zeros(len(given))])
-        given = given[:, [columns.get(label, -1) for label in classes]]
-        if not (np.isfinite(given).all() and (given >= 0).all() and given.any(axis=1).all()):
-            raise ValueError(
-                f"The teacher {name} gave probabilities that are NaN, negative or all 0."
-            )
-        return given / given.sum(axis=1, keepdims=True)
+            raise ValueError(f"The teacher {name} gave answers that are NaN or infinite.")
+        return (
+            _by_class(given, teacher, encoded) if encoded.target.decides else given.reshape(-1, 1)
+        )
 
     teacher.set_params(**open_seeds(teacher, seed))
-    amounts, table = encoded.amounts, encoded.table
-    y = amounts.of_units(in_units(table.soft)) if amounts else encoded.classes[table.y]
-    answer = answer_amounts if amounts else answer_classes
-    attempt(teacher.fit, X, y, **extra)
-    real = answer(X)
-    return Teacher(real, lambda donors: answer(assemble(X, donors)), seed, encoded.table.nbytes)
+    attempt(teacher.fit, X, encoded.y, **extra)
+    return Teacher(
+        answer(X), lambda donors: answer(assemble(X, donors)), seed, encoded.table.nbytes
+    )
+
+
+def _by_class(given: np.ndarray, teacher: Any, encoded: Encoded) -> np.ndarray:
+    name, classes = type(teacher).__name__, encoded.classes[encoded.class_places].tolist()
+    columns = {label: place for place, label in enumerate(np.asarray(teacher.classes_).tolist())}
+    if given.shape[1:] != (len(columns),) or not columns.keys() & set(classes):
+        raise ValueError(f"The teacher {name} does not answer for the classes {classes}.")
+    given = np.column_stack([given, np.zeros(len(given))])
+    given = given[:, [columns.get(label, -1) for label in classes]]
+    if not ((given >= 0).all() and given.any(axis=1).all()):
+        raise ValueError(f"The teacher {name} gave probabilities that are negative or all 0.")
+    return given / given.sum(axis=1, keepdims=True)
 
 
 def taught_table(teacher: Teacher, encoded: Encoded, n_synthetic: Any) -> Table:
     """Its rows together weigh what the real ones do, so that every parameter keeps its scale."""
     real, factors = encoded.table, encoded.class_factors
-    X, soft, weights = real.X, teacher.real, real.weights / factors[real.y]
+    X, answers, weights = real.X, teacher.real, real.weights / factors[real.y]
     if count := count_synthetic(n_synthetic, *X.shape):
         starts, donors = draw_donors(X, encoded.features["n_values"] < 0, count, teacher.seed)
         X = np.concatenate([X, np.take_along_axis(X, donors, axis=0)])
-        soft = np.concatenate([soft, teacher.answer(donors)])
+        answers = np.concatenate([answers, teacher.answer(donors)])
         share = min(1.0, _MAX_SYNTHETIC_WEIGHT * len(weights) / count)
         weights = np.concatenate([weights, share * weights[starts]])
-    soft = soft * factors[encoded.class_places]
-    totals = soft.sum(axis=1)
-    weights, soft = weights * totals, soft / totals[:, None]
-    return make_table(X, soft.argmax(axis=1), weights * (real.weights.sum() / weights.sum()), soft)
+    return encoded.table_of(X, answers, weights)

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from .._model.terms import Terms, is_sum
+from .._model.terms import Term, Terms, is_sum
+from .._model.tree import Tree, terms_at
 
 # What becomes of a missing value on the way to a node.
 HERE, BLENDED, HALTS, ELSEWHERE = _FATES = ("here", "blended", "halts", "elsewhere")
@@ -59,3 +60,8 @@ def extended(path: dict[Terms, Condition], condition: Condition) -> dict[Terms, 
     """A path's conditions with one more, merged with any on the same terms."""
     earlier = path.get(condition.terms)
     return {**path, condition.terms: earlier.and_then(condition) if earlier else condition}
+
+
+def subject_at(tree: Tree, node: int) -> Terms:
+    """What a node tests, in a form that is equal for equal sums."""
+    return tuple(Term(x.feature, x.coefficient, x.floor) for x in terms_at(tree, node))

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from .._model.terms import Terms
 from .conditions import Condition, extended
 from .view import TreeView
@@ -21,8 +23,12 @@ class Fact(NamedTuple):
 
 class Facts:
     def __init__(self, view: TreeView) -> None:
+        self.view = view
         exact = TreeView(view.estimator, view.features, rounds=False)
-        self._wordings, forks = (Wording(view), Wording(exact)), view.tree.n_children.nonzero()[0]
+        self._wordings, forks = (
+            (Wording(view), Wording(exact)),
+            np.flatnonzero(view.tree.n_children).tolist(),
+        )
         # By feature: the step of which its values were all multiples.
         self.steps = {int(view.tree.feature[n]): s for n in forks if (s := view.whole_step(n))}
 

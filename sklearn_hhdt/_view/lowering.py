@@ -1,4 +1,4 @@
-"""A tree in the one simple form from which SQL, Python, ONNX and explanations are all made.
+"""A model in the one simple form from which SQL, Python, ONNX and explanations are all made.
 
 Every way of handling gaps becomes a list of children with shares, and every threshold a plain
 ``value > threshold``.
@@ -12,10 +12,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.columns import DATETIME, DURATION, encode_ordered
+from .._kernels.predict import FOLLOW_HEAVIEST, HALT
+from .._model.running import gap_branches
+from .._model.targets import Classes
 from .._model.terms import Terms, total_of
-from .._model.tree import features_read, listed_at, node_answers, terms_at, weights_of
+from .._model.tree import (
+    Tree,
+    children_at,
+    formulas_of,
+    listed_at,
+    node_answers,
+    weights_of,
+)
+from .conditions import subject_at
 from .thresholds import last_within
-from .view import TreeView
+from .view import ModelView
 
 NUMBER, BOOLEAN, TEXT = "number", "boolean", "text"
 
@@ -35,39 +46,53 @@ class Fork(NamedTuple):
     gaps: dict[int, float]  # the nodes that a missing value goes to, with their shares
 
 
+class LeafFormula(NamedTuple):
+    output: int  # the score that it adds to, in place of the leaf's answers
+    is_log: bool
+    intercept: float
+    terms: Terms
+
+
 class Lowered(NamedTuple):
-    """Its nodes are the tree's, and then a leaf for each node at which a gap halts a row."""
+    """The answers are the inverse of ``link``, of ``base`` plus those of each root's leaves.
+
+    Its nodes are those of each tree in turn, each followed by a leaf for every node at which a gap
+    halts a row.
+    """
 
     inputs: list[Input]
+    roots: list[int]
     forks: dict[int, Fork]  # by node, parents first
-    origins: np.ndarray  # by node: the node of the tree whose answer it gives
-    view: TreeView
+    origins: np.ndarray  # by node: the one whose answer it gives
+    weights: np.ndarray  # by node, in training
+    answers: np.ndarray  # by node and score
+    formulas: dict[int, LeafFormula]
+    base: np.ndarray
+    link: str
+    decision: Classes | None  # if the answers are probabilities, how they lead to a class
+    tested: list[int]
+    is_one_tree: bool  # whose leaves hold the answers as they are
 
     @property
     def blends(self) -> bool:
         return any(len(fork.gaps) > 1 for fork in self.forks.values())
 
-    @property
-    def leaves(self) -> list[int]:
-        return [node for node in range(len(self.origins)) if node not in self.forks]
+    def nodes(self, root: int) -> range:
+        return range(root, min(each for each in (*self.roots, len(self.origins)) if each > root))
 
-    @property
-    def answers(self) -> np.ndarray:
-        """By node: its probabilities, or a column of amounts."""
-        return node_answers(self.view.tree)[self.origins]
+    def leaves(self, root: int = 0) -> list[int]:
+        return [node for node in self.nodes(root) if node not in self.forks]
 
-    @property
-    def labels(self) -> np.ndarray:
-        return self.view.labels[self.origins]
-
-    @property
-    def tested(self) -> list[int]:
-        return features_read(self.view.tree)
+    def sizes(self) -> np.ndarray:
+        """Of each node's subtree."""
+        sizes = np.ones(len(self.origins), int)
+        for node, fork in reversed(self.forks.items()):
+            sizes[node] += sizes[fork.children].sum()
+        return sizes
 
 
-def lower_for(target: str, model: Any) -> Lowered:
+def lower_for(target: str, view: ModelView) -> Lowered:
     """For a target that runs elsewhere, where no transformer can follow."""
-    view = TreeView(model)
     if view.found.transformers:
         steps = ", ".join(type(step).__name__ for step in view.found.transformers)
         raise ValueError(
@@ -78,19 +103,40 @@ def lower_for(target: str, model: Any) -> Lowered:
     return lower(view)
 
 
-def lower(view: TreeView, as_applied: bool = False) -> Lowered:
+def lower(view: ModelView, as_applied: bool = False) -> Lowered:
     """``as_applied`` sends each row to the one leaf that ``apply`` gives it."""
-    gap_branches = view.applied_branches if as_applied else view.gap_branches
-    tree, forks, origins = view.tree, {}, list(range(view.tree.node_count))
+    model, roots, origins, weights, answers = view.predictor, [], list[int](), [], []
+    forks, formulas = dict[int, Fork](), dict[int, LeafFormula]()
+    for tree, output in zip(model.trees, model.outputs, strict=True):
+        roots.append(root := len(origins))
+        origins += range(root, root + tree.node_count)
+        forks |= _forks(tree, FOLLOW_HEAVIEST if as_applied else model.strategy, root, origins)
+        own, given = np.array(origins[root:]) - root, node_answers(tree)
+        weights.append(weights_of(tree)[own])
+        answers.append(np.zeros((len(own), len(model.base))))
+        answers[-1][:, output : output + given.shape[1]] = given[own]
+        for node, formula in formulas_of(tree).items():
+            formulas[root + node] = LeafFormula(output, tree.is_log, *formula)
+    read = set(tested := model.features)
+    inputs = [_input(view, place, place in read) for place in range(len(view.features))]
+    by_node = np.array(origins), np.concatenate(weights), np.concatenate(answers), formulas
+    meaning = model.base, model.link.name, view.target if view.target.decides else None
+    return Lowered(inputs, roots, forks, *by_node, *meaning, tested, model.is_one_tree)
+
+
+def _forks(tree: Tree, strategy: int, root: int, origins: list[int]) -> dict[int, Fork]:
+    """``origins`` gains the leaves at which gaps halt."""
+    forks, branches = {}, gap_branches(tree, strategy)
     for node in np.flatnonzero(tree.n_children).tolist():
-        children = view.children(node)
-        if gap_branches[node] >= 0:
-            gaps = {children[gap_branches[node]]: 1.0}
-        elif view.strategy == "halt":
+        own = children_at(tree, node)
+        children = range(root + own.start, root + own.stop)
+        if branches[node] >= 0:
+            gaps = {children[branches[node]]: 1.0}
+        elif strategy == HALT:
             gaps = {len(origins): 1.0}
-            origins.append(node)
+            origins.append(root + node)
         else:
-            shares = weights_of(tree)[children] / weights_of(tree)[children].sum()
+            shares = weights_of(tree)[own] / weights_of(tree)[own].sum()
             gaps = {child: s for child, s in zip(children, shares.tolist(), strict=True) if s}
         threshold, listed, otherwise = None, dict(enumerate(children[:-1])), children[-1]
         if tree.n_listed[node]:
@@ -100,12 +146,13 @@ def lower(view: TreeView, as_applied: bool = False) -> Lowered:
         elif not np.isnan(tree.threshold[node]):
             slack = 0.0 if tree.n_terms[node] else tree.slack
             threshold, listed = last_within(float(tree.threshold[node]), slack), {}
-        forks[node] = Fork(terms_at(tree, node), children, threshold, listed, otherwise, gaps)
-    inputs = [_input(view, place) for place in range(len(view.features))]
-    return Lowered(inputs, forks, np.array(origins), view)
+        forks[root + node] = Fork(
+            subject_at(tree, node), children, threshold, listed, otherwise, gaps
+        )
+    return forks
 
 
-def _input(view: TreeView, place: int) -> Input:
+def _input(view: ModelView, place: int, is_read: bool) -> Input:
     name, kind = view.features[place], view.schema.kinds[place]
     if (values := view.schema.categories.get(place)) is None:
         return Input(name, kind if kind in (DATETIME, DURATION) else NUMBER, None)
@@ -121,7 +168,7 @@ def _input(view: TreeView, place: int) -> Input:
         sort = DATETIME if all_are(datetime.date) else DURATION
         return Input(name, sort, encode_ordered(np.array(values, object), sort, name).tolist())
     keys = list(map(str, values))
-    if len(set(keys)) < len(keys) and place in features_read(view.tree):
+    if len(set(keys)) < len(keys) and is_read:
         raise ValueError(f"Column {name!r} has different categories that are the same as text.")
     return Input(name, TEXT, keys)
 

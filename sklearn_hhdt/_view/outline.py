@@ -1,10 +1,22 @@
-"""A tree as indented lines."""
+"""A tree as indented lines, and the notes that a reader needs to get the model's answers."""
 
-from .footnotes import footnotes
-from .wording import Wording
+import math
+
+import numpy as np
+
+from .._kernels.predict import EXPLORE, FOLLOW_HEAVIEST, HALT
+from .._model.tree import terms_at
+from .answers import Words
+
+_FATES = {
+    EXPLORE: "follows every branch, in proportion",
+    HALT: "stops there, with that node's {1}",
+    FOLLOW_HEAVIEST: "follows the branch with the most {0}",
+}
+_MAX_NAMED = 6
 
 
-def outline(words: Wording, on_gaps: bool = True) -> str:
+def outline(words: Words, on_gaps: bool = True) -> str:
     view, lines = words.view, []
     for node in view.walk():
         parts = [words.condition(view.condition(node))] if node else ["all rows"] * words.numbers
@@ -15,7 +27,74 @@ def outline(words: Wording, on_gaps: bool = True) -> str:
     return "\n".join([*lines, *[""] * bool(notes), *notes])
 
 
-def _leaf(words: Wording, node: int) -> str:
-    view, shares, cut = words.view, words.shares(node), words.cut_note(node)
-    mix = f": {', '.join(shares)}" if shares and view.share(node) < 1 else ""
-    return f"{words.answer(node)} ({words.amount(node)}{mix})" + f" [{cut}]" * bool(cut)
+def _leaf(words: Words, node: int) -> str:
+    details, cut = ", ".join(words.details(node)), words.cut_note(node)
+    facts = ": ".join(filter(None, (words.amount(node), details)))
+    return f"{words.answer(node)} ({facts})" + (f" [{cut}]" if cut else "")
+
+
+def footnotes(words: Words, on_gaps: bool = True) -> list[str]:
+    view, tree, notes = words.view, words.view.tree, []
+    forks = [node for node in view.walk() if view.children(node)]
+    if on_gaps and forks:
+        notes.append(_on_learned_gaps(words, forks) if words.learned_gaps else _on_gaps(words))
+        if any(map(view.whole_step, forks)):
+            notes.append(
+                "A value between two whole bounds goes with the nearer, or else the lower."
+            )
+    by_floor: dict[float, dict[str, None]] = {}
+    for feature, floor in zip(tree.term_features, tree.term_floors.tolist(), strict=True):
+        if not math.isnan(floor):
+            by_floor.setdefault(floor, {})[view.features[feature]] = None
+    for floor, names in sorted(by_floor.items()):
+        which = "" if len(by_floor) == 1 else f" of {', '.join(names)}"
+        notes.append(f"log is natural, and counts a value{which} below {floor:g} as {floor:g}.")
+    return notes + words.notes()
+
+
+def _some(names: list[str]) -> str:
+    if len(names) > _MAX_NAMED:
+        names = [*names[: _MAX_NAMED - 1], f"{len(names) - _MAX_NAMED + 1} more"]
+    return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _on_learned_gaps(words: Words, forks: list[int]) -> str:
+    view, tree = words.view, words.view.tree
+    takers = {node: int(tree.first_child[node] + view.gap_branches[node]) for node in forks}
+    unsaid = [node for node in forks if not view.had_gaps(terms_at(tree, node))]
+    parts = ['takes the branch that says "missing"'] * (len(unsaid) < len(forks))
+    if unsaid:
+        rows = tree.class_rows.sum(axis=1)
+        fullest = {
+            node: max(reversed(view.children(node)), key=rows.__getitem__) for node in unsaid
+        }
+        odd = [takers[node] for node in unsaid if takers[node] != fullest[node]]
+        has_ties = any((rows[view.children(n)] == rows[fullest[n]]).sum() > 1 for n in unsaid)
+        rule = "the one" if parts else "takes the branch"
+        rule += " with the most rows" + " (the last of equals)" * has_ties
+        if odd:
+            rule += (
+                f", except that it takes {_some([words.condition(view.condition(n)) for n in odd])}"
+            )
+        parts.append(rule)
+    has_nominal = np.isin(tree.feature[forks], list(view.schema.categories)).any()
+    unseen = " So does an unseen category." * bool(has_nominal)
+    return f"A missing value {', or else '.join(parts)}.{unseen}"
+
+
+def _on_gaps(words: Words) -> str:
+    view, tree = words.view, words.view.tree
+    is_open = (tree.n_children > 0) & ~words.is_singled
+    fate = _FATES[view.strategy].format(
+        "weight" if words.is_weighted else "rows", words.answer_noun
+    )
+    has_unseen = bool((np.isin(tree.feature, list(view.schema.categories)) & is_open).any())
+    parts, lacks = [], "a tested value"
+    if words.is_singled.any():
+        parts.append("A missing or unseen category takes the != branch.")
+        lacks = "any other tested value" if has_unseen else "a tested number"
+    if is_open.any():
+        parts.append(
+            f"A row that lacks {lacks}{', or has an unseen category,' * has_unseen} {fate}."
+        )
+    return " ".join(parts)

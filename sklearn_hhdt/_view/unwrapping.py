@@ -1,4 +1,4 @@
-"""Finding the fitted tree inside searches, pipelines and other wrappers."""
+"""Finding the fitted model inside searches and pipelines, and what its columns are called."""
 
 from typing import Any, NamedTuple
 
@@ -9,16 +9,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._compat.libraries import scorer_parts
-from .._estimators.base import BaseTree
-from .._meta import final_step, leading_steps
-from .._search.fitted import FittedSearch
-
-
-class Cutoff(NamedTuple):
-    """A threshold classifier's rule: the class ``positive``, from this probability on."""
-
-    positive: int
-    threshold: float
+from .._estimators.model import BaseModel
+from .._meta import HoldsWinner, final_step, leading_steps
+from .._model.targets import Cutoff
 
 
 class Unwrapped(NamedTuple):
@@ -45,7 +38,7 @@ def innermost(model: Any) -> Unwrapped:
             check_is_fitted(model)
             cutoff = cutoff or _cutoff(model)
             model = getattr(model, "estimator_", model.estimator)
-        elif isinstance(model, FittedSearch):
+        elif isinstance(model, HoldsWinner):
             model = model._model()
         elif hasattr(model, "best_estimator_"):
             model = model.best_estimator_
@@ -55,7 +48,7 @@ def innermost(model: Any) -> Unwrapped:
 
 def unwrap(model: Any) -> Unwrapped:
     found = innermost(model)
-    if not isinstance(found.estimator, BaseTree):
+    if not isinstance(found.estimator, BaseModel):
         raise ValueError(
             "Expected a fitted tree or search of sklearn_hhdt, alone or in a Pipeline, a "
             "refitted GridSearchCV, a FrozenEstimator or a threshold classifier; got "
@@ -73,3 +66,18 @@ def _cutoff(model: Any) -> Cutoff:
         label = parts.positive_label if parts else None
     classes = model.classes_.tolist()
     return Cutoff(classes.index(label) if label in classes else 1, float(threshold))
+
+
+def column_names(found: Unwrapped) -> list[str]:
+    """Past a step that cannot say what it does to names, they are plainly not the user's."""
+    if known := found.estimator._schema.names:
+        return known
+    names, prefix = None, "x"
+    for step in found.transformers:
+        if names is None and prefix != "x" and not hasattr(step, "feature_names_in_"):
+            names = [f"{prefix}{place}" for place in range(getattr(step, "n_features_in_", 0))]
+        try:
+            names = list(step.get_feature_names_out(names))
+        except (AttributeError, ValueError):
+            names, prefix = None, "transformed_"
+    return names or [f"{prefix}{place}" for place in range(found.estimator.n_features_in_)]

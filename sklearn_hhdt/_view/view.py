@@ -1,7 +1,8 @@
-"""A fitted tree in the user's terms. Every export reads it through this view."""
+"""A fitted model in the user's terms. Every export reads it through this view."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,59 +11,28 @@ import numpy as np
 from .._checks import check_integer
 from .._data.columns import DATETIME, DURATION, NUMERIC
 from .._data.encoding import positive_place
-from .._data.schema import DAY
-from .._kernels.arithmetic import EPSILON
-from .._model.running import decisions_of
+from .._data.schema import DAY, Schema
+from .._kernels.predict import HALT
+from .._model.predictor import Predictor
+from .._model.running import gap_branches
 from .._model.terms import Terms
-from .._model.tree import listed_at, terms_at, weights_of
+from .._model.tree import children_at, formulas_of, listed_at, node_answers, weights_of
 from . import thresholds
-from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, extended
-from .names import checked_names, column_names
-from .unwrapping import unwrap
+from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, extended, subject_at
+from .unwrapping import column_names, unwrap
 
 
-class TreeView:
-    def __init__(
-        self,
-        model: Any,
-        feature_names: Any = None,
-        class_names: Any = None,
-        max_depth: int | None = None,
-        rounds: bool = True,
-        merges: bool = False,
-    ) -> None:
-        """With ``rounds``, a column of whole numbers is cut into ``<= 2`` and ``>= 3``.
-
-        With ``merges``, a subtree that gives one decision throughout is shown as a leaf.
-        """
-        self._rounds, self._merges = rounds, merges
+class ModelView:
+    def __init__(self, model: Any, feature_names: Any = None, class_names: Any = None) -> None:
         self.found = unwrap(model)
         self.estimator, self.cutoff = self.found.estimator, self.found.cutoff
-        self.tree, self.schema = self.estimator.tree_, self.estimator._schema
-        self.strategy = self.estimator._missing_predict
-        self.features = checked_names("feature_names", feature_names, column_names(self.found))
-        self.has_amounts = hasattr(self.tree, "value")
-        classes = () if self.has_amounts else self.estimator.classes_
-        self.classes = checked_names("class_names", class_names, classes)
-        if merges and self.has_amounts:
-            raise ValueError("merge=True needs decisions, which a regression tree does not make.")
-        self._max_depth = np.inf if max_depth is None else check_integer("max_depth", max_depth, 0)
-
-    def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        """The place of the class that each row of probabilities leads to."""
-        if self.cutoff is None:
-            return decisions_of(probabilities, self.tree.costs)
-        positive, threshold = self.cutoff
-        return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
-
-    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> np.ndarray:
-        """Which predictions differ; amounts, by more than this multiple of the spread of ours."""
-        margin = tolerance * np.std(ours) if self.has_amounts else None
-        return ours != theirs if margin is None else np.abs(ours - theirs) > margin
-
-    @cached_property
-    def labels(self) -> np.ndarray:
-        return self.decide(self.tree.probabilities)
+        self.predictor: Predictor = self.estimator._predictor
+        self.schema: Schema = self.estimator._schema
+        self.target: Any = self.predictor.target
+        if self.cutoff is not None:
+            self.target = dataclasses.replace(self.target, cutoff=self.cutoff)
+        self.features = _checked_names("feature_names", feature_names, column_names(self.found))
+        self.classes = _checked_names("class_names", class_names, self.target.names)
 
     @cached_property
     def positive(self) -> int:
@@ -78,9 +48,38 @@ class TreeView:
         if self.cutoff is not None:
             is_same = self.cutoff.positive == self.positive
             return self.cutoff.threshold if is_same else 1 - self.cutoff.threshold
-        costs = self.tree.costs if self.tree.costs.size else 1 - np.eye(2)
+        costs = self.target.costs if self.target.costs.size else 1 - np.eye(2)
         regrets = (costs[:, ::-1] - costs).diagonal()  # by true class
         return float(np.clip(regrets[1 - self.positive] / (regrets.sum() or np.inf), 0, 1))
+
+
+class TreeView(ModelView):
+    def __init__(
+        self,
+        model: Any,
+        feature_names: Any = None,
+        class_names: Any = None,
+        max_depth: int | None = None,
+        rounds: bool = True,
+        merges: bool = False,
+    ) -> None:
+        """With ``rounds``, a column of whole numbers is cut into ``<= 2`` and ``>= 3``.
+
+        With ``merges``, a subtree that gives one decision throughout is shown as a leaf.
+        """
+        super().__init__(model, feature_names, class_names)
+        self._rounds, self._merges = rounds, merges
+        (self.tree,), self.strategy = self.predictor.trees, self.predictor.strategy
+        self.weights, self.formulas = weights_of(self.tree), formulas_of(self.tree)
+        self.answers = node_answers(self.tree)
+        if merges and not self.target.decides:
+            raise ValueError("merge=True needs decisions, which a regression tree does not make.")
+        self._max_depth = np.inf if max_depth is None else check_integer("max_depth", max_depth, 0)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """By node: the place of its class."""
+        return self.target.decide(self.answers)
 
     @cached_property
     def is_merged(self) -> np.ndarray:
@@ -93,7 +92,7 @@ class TreeView:
     def leaves_below(self, node: int) -> list[int]:
         nodes, tree = [node], self.tree
         for each in nodes:
-            nodes += range(tree.first_child[each], tree.first_child[each] + tree.n_children[each])
+            nodes += children_at(tree, each)
         return [each for each in nodes if not tree.n_children[each]]
 
     @cached_property
@@ -108,10 +107,6 @@ class TreeView:
         """None if the tree was stored without its row counts."""
         count = int(self.tree.class_rows[node].sum())
         return count if count >= 0 else None
-
-    def share(self, node: int) -> float:
-        """The probability of the node's class."""
-        return float(self.tree.probabilities[node, self.labels[node]])
 
     def children(self, node: int) -> range:
         """Those that are shown."""
@@ -136,32 +131,19 @@ class TreeView:
             if not self.children(node):
                 yield node, list(path.values())
 
-    @property
-    def gap_branches(self) -> np.ndarray:
-        """By node: the one branch that a missing value takes, or -1."""
-        follows_one = self.strategy == "largest_branch"
-        return self.applied_branches if follows_one else self.tree.missing_branch
-
     @cached_property
-    def applied_branches(self) -> np.ndarray:
-        """By node: the branch that ``apply`` gives a missing value."""
-        tree, branches = self.tree, self.tree.missing_branch.copy()
-        for node in np.flatnonzero((tree.n_children > 0) & (branches < 0)):
-            weights, best = weights_of(tree)[tree.first_child[node] :][: tree.n_children[node]], 0
-            for branch, weight in enumerate(weights.tolist()):
-                best = branch if weight > weights[best] + EPSILON else best
-            branches[node] = best
-        return branches
+    def gap_branches(self) -> np.ndarray:
+        return gap_branches(self.tree, self.strategy)
 
     def condition(self, node: int) -> Condition:
         """The condition that leads into a node other than the root."""
         tree, parent = self.tree, int(self.tree.parent[node])
-        terms, branch = terms_at(tree, parent), node - int(tree.first_child[parent])
+        terms, branch = subject_at(tree, parent), node - int(tree.first_child[parent])
         if self.gap_branches[parent] >= 0:
             gaps = HERE if branch == self.gap_branches[parent] else ELSEWHERE
         else:
-            if_explored = BLENDED if weights_of(tree)[node] else ELSEWHERE
-            gaps = HALTS if self.strategy == "halt" else if_explored
+            if_explored = BLENDED if self.weights[node] else ELSEWHERE
+            gaps = HALTS if self.strategy == HALT else if_explored
         categories, threshold = self.schema.categories.get(terms[0].feature), tree.threshold[parent]
         if categories is None:
             bound = self.bound(parent)
@@ -209,3 +191,9 @@ class TreeView:
         return (
             thresholds.halfway_bound(value, 1, str) if step == 1 else thresholds.number_bound(value)
         )
+
+
+def _checked_names(title: str, given: Any, default: Sequence[Any]) -> list[str]:
+    if given is not None and (isinstance(given, str) or len(given) != len(default)):
+        raise ValueError(f"{title} must hold {len(default)} names; got {given!r}.")
+    return [str(name) for name in (default if given is None else given)]

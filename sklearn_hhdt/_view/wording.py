@@ -1,36 +1,31 @@
-"""The words for a tree's conditions and leaves."""
+"""The words for a tree's conditions and sizes."""
 
 import math
 import re
-from functools import cached_property
 
 import numpy as np
 
 from .._data.columns import ORDINAL
 from .._model.terms import Terms
-from .._model.tree import formulas_of, terms_at, weights_of
-from .amounts import AmountWording
 from .conditions import HERE, Condition
 from .thresholds import show_exactly
 from .view import TreeView
 
-_MAX_CLASSES_SHOWN = 4
 _MIRRORED = {">": "<", ">=": "<="}
 # What would make a category read as part of the condition.
 _MISLEADING = re.compile(r"^$|^[<>=!]+(?![A-Za-z])|^\s|\s$|[{}]| and | or |^missing$")
 
 
 class Wording:
-    def __init__(self, view: TreeView, shows_risk: bool = False, numbers: bool = False) -> None:
+    def __init__(self, view: TreeView, numbers: bool = False) -> None:
         self.view, tree = view, view.tree
-        self.shows_risk, self.numbers, self.amounts = shows_risk, numbers, AmountWording(view)
+        self.numbers = numbers
         self.is_singled = (tree.n_listed == 1) & (tree.missing_branch == 1 - tree.listed_branch)
         self.learned_gaps = bool(((tree.missing_branch >= 0) & ~self.is_singled).any())
         # A teacher's weights mean nothing to the reader, and blended ones are in the footnote.
         is_taught = view.estimator.teacher is not None
         self.is_weighted = not np.allclose(tree.class_weights[0], tree.class_rows[0])
         self._shows_weights = self.is_weighted and not is_taught
-        self._is_for_risk = view.estimator.loss == "log_loss"
 
     def terms(self, terms: Terms) -> list[str]:
         """A feature's name, or the terms of a sum with their signs."""
@@ -100,41 +95,15 @@ class Wording:
 
     def amount(self, node: int) -> str:
         """The node's real rows, and its weight if that is something else."""
-        count, weight = self.view.n_rows(node), weights_of(self.view.tree)[node]
+        count, weight = self.view.n_rows(node), self.view.weights[node]
         size = f"{weight:,.1f}".removesuffix(".0") if weight >= 0.05 else f"{weight:.1g}"
         if count is None:
             return f"weight {size}" if weight else "no rows"
         rows = f"{count:,} row" + "s" * (count != 1) if count else "no rows"
         return rows + f", weight {size}" * bool(self._shows_weights and weight)
 
-    def answer(self, node: int) -> str:
-        """Its class, its amount or its formula."""
-        view = self.view
-        if view.has_amounts:
-            return " ".join(self.amounts.parts(node))
-        return view.classes[view.labels[node]]
-
-    def class_name(self, node: int) -> str:
-        """For a drawing, where a bare number would not be taken for a class."""
-        name = self.view.classes[self.view.labels[node]]
-        return f"class {name}" if self._has_numeric_classes else name
-
-    @cached_property
-    def _has_numeric_classes(self) -> bool:
-        return any(name[-1:].isdigit() for name in self.view.classes)
-
-    def shares(self, node: int) -> list[str]:
-        """The leading classes, each with its probability."""
-        tree, form = self.view.tree, "P({}) = {}" if self._has_numeric_classes else "{} {}"
-        shares = tree.probabilities[node] * (weights_of(tree)[node] > 0)
-        order = [place for place in np.argsort(-shares, kind="stable") if shares[place]]
-        shown = [form.format(self.view.classes[p], self.percent(shares[p])) for p in order]
-        is_short = len(shown) <= _MAX_CLASSES_SHOWN
-        return shown if is_short else [*shown[: _MAX_CLASSES_SHOWN - 1], "..."]
-
-    def percent(self, share: float) -> str:
+    def percent(self, share: float, digits: int = 0) -> str:
         """Rounded, but never to 0% or 100% unless that is so."""
-        digits = int(self._is_for_risk)
         rounded, step = round(100 * share, digits), 10.0**-digits
         if 1e-9 < share < 1 - 1e-9 and rounded in (0, 100):
             return f">{100 - step:g}%" if rounded else f"<{step:g}%"
@@ -147,27 +116,6 @@ class Wording:
             return named if self.numbers and len(leaves) < 6 else f"{len(leaves)} leaves merged"
         is_cut = self.view.tree.n_children[node] and not self.view.children(node)
         return f"{self.view.sizes[node] - 1} more nodes" if is_cut else ""
-
-    def risk(self, node: int) -> str:
-        if self.view.has_amounts:
-            return f"mean {self.amounts.number(self.view.tree.value[node])}"
-        return f"risk {self.percent(self.view.tree.probabilities[node, self.view.positive])}"
-
-    def box(self, node: int) -> list[str]:
-        """The lines of a node in a drawing."""
-        view, amount = self.view, self.amount(node)
-        is_plain_amount = view.has_amounts and not (
-            view.children(node) or node in formulas_of(view.tree)
-        )
-        if self.shows_risk and not is_plain_amount:
-            amount += f", {self.risk(node)}"
-        if view.children(node):
-            return [*self.terms(terms_at(view.tree, node)), amount]
-        if weights_of(view.tree)[node] and not (self.shows_risk or view.has_amounts):
-            amount += f", {self.percent(view.share(node))}"
-        number = f"leaf {node}: " * (self.numbers and not view.tree.n_children[node])
-        first, *rest = self.amounts.parts(node) if view.has_amounts else [self.class_name(node)]
-        return list(filter(None, [number + first, *rest, amount, self.cut_note(node)]))
 
 
 def comparisons(condition: Condition) -> list[tuple[str, str]]:

@@ -91,6 +91,9 @@ def test_the_cache_notices_edits_elsewhere_and_survives_damage(tmp_path):
     shutil.copytree(ROOT / "sklearn_hhdt", package, ignore=shutil.ignore_patterns("__pycache__"))
     assert outcome(start(SORT, cache, tmp_path)) == ("False", 1)
     assert outcome(start(SORT, cache, tmp_path)) == ("False", 0)
+    for source in (package / "_model").glob("*.py"):
+        source.write_text(source.read_text().replace('"""', '"""Edited. ', 1))
+    assert outcome(start(SORT, cache, tmp_path)) == ("False", 0)
     source = package / "_induction" / "data" / "entries.py"
     source.write_text(source.read_text() + "# An edit in a subfolder.\n")
     assert outcome(start(SORT, cache, tmp_path)) == ("False", 1)

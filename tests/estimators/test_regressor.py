@@ -19,7 +19,7 @@ from twin import AmountTwin
 
 import sklearn_hhdt as hhdt
 from sklearn_hhdt import ESCGESearch, HeadDTRegressor, MOHeadDTSearch
-from sklearn_hhdt._teaching.ensemble import Ensemble
+from sklearn_hhdt._teaching.ensemble import fit_ensemble
 from sklearn_hhdt.datasets import load_arff
 
 LOSSES = ["squared_error", "poisson"]
@@ -81,6 +81,25 @@ def test_it_matches_the_twin(seed):
     np.testing.assert_allclose(
         HeadDTRegressor(**params).fit(X, y, weights).predict(X), twin.predict(X)
     )
+
+
+def test_a_leaf_holds_the_mean_of_its_own_amounts():
+    X, y = np.arange(6)[:, None], [-3, -3, 0, 0, 7, 7]
+    model = HeadDTRegressor(pruning=None).fit(X, y)
+    assert model.predict(X).tolist() == y
+    assert ": 0 (2 rows)" in hhdt.export_text(model)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("budget", [None, 150])
+@pytest.mark.parametrize("huge", [1e6, 1e9])
+def test_one_huge_amount_leaves_the_others_apart(huge, budget, loss):
+    model = HeadDTRegressor(loss=loss, pruning=None, min_samples_branch=1, max_leaf_nodes=budget)
+    noisy = np.random.default_rng(0).normal(25, 1, 100)
+    for y in ([0.1, 0.3, 7, huge], np.insert(noisy, 40, huge)):
+        X = np.arange(len(y))[:, None]
+        np.testing.assert_array_equal(model.fit(X, y).predict(X), y)
 
 
 def test_an_arff_file_gives_its_numeric_target(tmp_path):
@@ -244,10 +263,11 @@ def test_a_search_evolves_only_under_a_budget(params, n_rows, evolved):
 
 def test_our_teacher_follows_a_slope_better_than_a_forest():
     X = np.random.default_rng(0).normal(size=(1100, 6))
-    y = 0.5 + X.sum(axis=1) / 50  # as shares at the high anchor
-    teacher = Ensemble(X[:100], np.full(6, -1), y[:100], np.ones(100), 0, "squared_error")
+    y, model = X.sum(axis=1), HeadDTRegressor()
+    encoded = model._prepare(model._tree_params(), X[:100], y[:100], None)[0]
+    teacher = fit_ensemble(encoded, np.ones(100), 0, "squared_error")
     forest = ExtraTreesRegressor(max_features=0.6, random_state=0).fit(X[:100], y[:100])
-    assert r2_score(y[100:], teacher.answer(X[100:])[:, 1]) > forest.score(X[100:], y[100:]) + 0.1
+    assert r2_score(y[100:], teacher.answer(X[100:])) > forest.score(X[100:], y[100:]) + 0.1
 
 
 def test_several_datasets_and_comparisons():

@@ -20,11 +20,13 @@ def test_a_tree_rebuilt_from_its_tests_and_rows_predicts_as_before(seed):
     params |= {"min_samples_leaf": None if seed % 4 else 3, "random_state": seed}
     model = HeadDTClassifier(**params).fit(X, y)
     params, tree = model.get_params(), model.tree_
-    training = make_training(encode_sample(read_sample(X, y, None), data_parameters(params)))
+    training = make_training(
+        encode_sample(read_sample(X, y, None, model._target), data_parameters(params))
+    )
     rebuilt = pass_rows(tests.tests_of(tree), training, to_plan(params))[0]
     rows = training.real.X[rng.integers(200, size=(300, 4)), np.arange(4)]
     np.testing.assert_allclose(
-        *(answers_of(each, rows, model._strategy, False) for each in (rebuilt, tree)), atol=1e-9
+        *(answers_of(each, rows, model._predictor.strategy) for each in (rebuilt, tree)), atol=1e-9
     )
     np.testing.assert_array_equal(rebuilt.class_rows, tree.class_rows)
     bare, known = tests.build_tree(tests.tests_of(tree), tree.slack), ~np.isnan(rows).any(axis=1)

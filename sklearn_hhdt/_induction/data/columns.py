@@ -11,8 +11,8 @@ from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, kernel
 from ..._kernels.records import Record, f8, i1, i4
 from ..plan import J48_GAP
-from .amounts import Amounts
 from .entries import MISSING_RANK, prefetch_row, row_of
+from .scale import Scale
 from .table import Table, Traits
 
 
@@ -49,7 +49,7 @@ class TrainingData(NamedTuple):
     n_all_classes: int
     all_costs: np.ndarray  # [true][predicted] over all classes; empty if every error costs 1
     skeleton: Any = 0  # the `Test` that every tree starts with; by default, FREE
-    amounts: Amounts | None = None  # if the two classes are their anchors
+    scale: Scale | None = None  # of amounts
 
     @property
     def n_classes(self) -> int:

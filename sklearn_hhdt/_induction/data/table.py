@@ -1,6 +1,6 @@
 """Rows with their labels and weights. Kernels only read them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,10 +18,10 @@ class Table(Bundle):
     y: np.ndarray  # class codes; with soft labels, of each row's likeliest class
     weights: np.ndarray
     soft: np.ndarray  # (n_rows, n_classes) shares of each row's weight; or empty, for hard labels
+    amounts: np.ndarray  # empty for classes
 
-    def take(self, rows: np.ndarray) -> "Table":
-        soft = self.soft[rows] if len(self.soft) else self.soft
-        return make_table(self.X[rows], self.y[rows], self.weights[rows], soft)
+    def take(self, rows: np.ndarray | slice) -> "Table":
+        return make_table(*(part[rows] if len(part) else part for part in self._values()))
 
 
 class Traits(NamedTuple):
@@ -50,10 +50,14 @@ def find_traits(n_values: np.ndarray, has_gaps: np.ndarray, n_classes: int) -> T
 
 
 def make_table(
-    X: np.ndarray, y: np.ndarray, weights: np.ndarray, soft: np.ndarray = _NO_SOFT_LABELS
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    soft: np.ndarray = _NO_SOFT_LABELS,
+    amounts: Any = (),
 ) -> Table:
-    X, weights, soft = (frozen(array, np.float64) for array in (X, weights, soft))
-    return Table(X, frozen(y, np.uint16), weights, soft)
+    further = (frozen(array, np.float64) for array in (weights, soft, amounts))
+    return Table(frozen(X, np.float64), frozen(y, np.uint16), *further)
 
 
 @inlined

@@ -100,7 +100,7 @@ def _offer(size: int, archive: Archive, nursery: Nursery) -> None:
     """The offspring's best subtree of a size replaces a worse tree, unless it is known."""
     fitness, worst = nursery.best[0, size], (size - 1) * TREES_PER_SIZE
     for slot in range(worst, worst + TREES_PER_SIZE):
-        if abs(archive.fitness[slot] - fitness) <= _SAME * fitness:
+        if abs(archive.fitness[slot] - fitness) <= _SAME * abs(fitness):
             return
         worst = slot if archive.fitness[slot] > archive.fitness[worst] else worst
     if fitness >= archive.fitness[worst]:

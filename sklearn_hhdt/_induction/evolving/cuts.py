@@ -8,8 +8,7 @@ import numpy as np
 from ..._compat.jit import helper, inlined
 from ..._kernels.arithmetic import EPSILON, first_heaviest, sort_keys
 from ..builds import AMOUNTS, only_in
-from ..data.amounts import NO_EVENTS, mean_of
-from ..plan import POISSON_LOSS
+from ..data.anchors import mean_of
 from ..scoring.batch import cleared
 from ..splitting.tally import add_scaled
 from .state import GAP_BIN, GROUPS, ORDERED, SINGLES, Gene, Grid, Nursery, uniform
@@ -145,4 +144,4 @@ def is_sound(left: np.ndarray, whole: np.ndarray, direction: int, nursery: Nurse
 
 @only_in(AMOUNTS, otherwise=False)
 def _lacks_events(high: float, weight: float, nursery: Nursery) -> bool:
-    return nursery.rules.grown_for == POISSON_LOSS and mean_of(high, weight) <= 100 * NO_EVENTS
+    return nursery.rules.power > 0 and not mean_of(high, weight)

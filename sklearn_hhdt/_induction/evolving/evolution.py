@@ -54,7 +54,7 @@ class Evolution:
         self._rows = np.sort(self._rng.permutation(weighty)[:most])
         self._X, y, weights = table.X, table.y[self._rows], table.weights[self._rows]
         weights = weights * (table.weights.sum() / weights.sum())
-        shares = table.soft[self._rows] if len(table.soft) else np.eye(data.n_classes)[y]
+        shares = data.table.soft[self._rows] if len(table.soft) else np.eye(data.n_classes)[y]
         self._stats = shares * weights[:, None]
         self._features = self._promising(data, merits)
         nodes = greedy.model.nodes[: greedy.usage["n_nodes"]]

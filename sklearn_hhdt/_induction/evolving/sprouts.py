@@ -29,8 +29,10 @@ def start_sprout(
     sprout.start, sprout.stop, sprout.depth = start, stop, depth
     sprout.source, sprout.first_child, sprout.gain = NONE, NONE, np.nan
     costs, build = grid.costs, nursery.build
-    sprout.fitness = loss_of_stats(stats, rules.grown_for, costs, rules.loss_scale, build)
-    sprout.fitness += loss_of_stats(stats, SQUARED_LOSS, costs, progress.impurity_weight, build)
+    sprout.fitness = loss_of_stats(stats, rules.grown_for, costs, rules.power, build)
+    sprout.fitness += progress.impurity_weight * loss_of_stats(
+        stats, SQUARED_LOSS, costs, 0.0, build
+    )
     weight = most = 0.0
     for stat in stats:
         weight, most = weight + stat, max(most, stat)

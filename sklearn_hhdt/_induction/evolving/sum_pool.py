@@ -17,7 +17,7 @@ _MAX_FITTED_ROWS = 2_000
 
 class SumBreeder:
     def __init__(self, data: TrainingData, allowed: np.ndarray, max_terms: int) -> None:
-        self._proposer = Proposer(data, allowed)
+        self._table, self._proposer = data.table, Proposer(data, allowed)
         self._basis, self._sums = self._proposer.basis, self._proposer.sums_of(max_terms)
         self._max_terms = min(max_terms, len(self._basis.features))
         self._place_of = {feature: at for at, feature in enumerate(self._basis.features.tolist())}
@@ -37,7 +37,7 @@ class SumBreeder:
     def _selected(self, rows: np.ndarray, stats: np.ndarray) -> list[Terms]:
         """What greedy growth would propose."""
         sums, weights = self._sums, stats.sum(axis=1)
-        self._proposer.propose(rows.astype(np.uint32), weights, stats.sum(axis=0))
+        self._proposer.propose(self._table, rows.astype(np.uint32), weights, stats.sum(axis=0))
         bounds = sums.bounds[: sums.status["n_sums"] + 1].tolist()
         return [read_terms(sums.terms[a:b]) for a, b in itertools.pairwise(bounds)]
 

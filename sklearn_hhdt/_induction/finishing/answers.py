@@ -1,6 +1,6 @@
-"""The one place that gives a node its class probabilities.
+"""The one place that gives a node its class probabilities, or its amount.
 
-Reads the class weights of an `Arena`; writes its model's probabilities, and Range records.
+Reads the statistics of an `Arena`; writes its model's probabilities, and Range records.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ from .space import Finisher
 
 
 class Range(Record):
-    """What monotone constraints leave for the probability of the second class."""
+    """What monotone constraints leave for the amount, or the second class's probability."""
 
     lowest: f8
     highest: f8
@@ -23,20 +23,27 @@ class Range(Record):
 
 @helper
 def write_answers(order: np.ndarray, arena: Arena, smoothing: float, finisher: Finisher) -> None:
-    """Class shares, then smoothed from the root down, then clipped to the constraints."""
-    nodes, probabilities = arena.model.nodes, arena.model.probabilities
+    """Shares or means, then smoothed from the root down, then clipped to the constraints."""
+    probabilities = arena.model.probabilities
     for index in order:
-        counts, weight = arena.stats[arena.summaries[index].line], nodes[index].weight
-        for label in range(len(counts)):
-            probabilities[index, label] = counts[label] / weight
+        for label in range(probabilities.shape[1]):
+            probabilities[index, label] = _own_answer(arena, index, label)
     _shrink_and_clip(order, arena, smoothing, finisher)
     for index in order:
         level_ties(probabilities[index])
 
 
+@inlined
+def _own_answer(arena: Arena, index: int, label: int) -> float:
+    summary = arena.summaries[index]
+    if arena.model.probabilities.shape[1] == 1:
+        return summary.mean
+    return arena.stats[summary.line, label] / arena.model.nodes[index].weight
+
+
 @only_in(CLASSES, AMOUNTS)
 def _shrink_and_clip(order: np.ndarray, arena: Arena, smoothing: float, finisher: Finisher) -> None:
-    finisher.ranges[order[0]].lowest, finisher.ranges[order[0]].highest = 0.0, 1.0
+    finisher.ranges[order[0]].lowest, finisher.ranges[order[0]].highest = -np.inf, np.inf
     for index in order:
         if smoothing:
             _shrink_children(index, arena, smoothing)
@@ -48,24 +55,25 @@ def _shrink_and_clip(order: np.ndarray, arena: Arena, smoothing: float, finisher
 def _shrink_children(index: int, arena: Arena, smoothing: float) -> None:
     """Hierarchical shrinkage (Agarwal and others, 2022) of the step to each child's shares."""
     node, probabilities = arena.model.nodes[index], arena.model.probabilities
-    counts, damping = arena.stats[arena.summaries[index].line], 1 + smoothing / node.weight
+    damping, least = 1 + smoothing / node.weight, -1.0 if probabilities.shape[1] == 1 else 0.0
     for child in range(node.first_child, node.first_child + node.n_children):
-        for label in range(len(counts)):
-            step = probabilities[child, label] - counts[label] / node.weight
+        for label in range(probabilities.shape[1]):
+            step = probabilities[child, label] - _own_answer(arena, index, label)
             shrunk = probabilities[index, label] + step / damping
-            probabilities[child, label] = min(max(shrunk, 0.0), 1.0)
+            probabilities[child, label] = min(max(shrunk, least), 1.0)
 
 
 @inlined
 def _clip_children(index: int, arena: Arena, ranges: np.ndarray, features: np.ndarray) -> None:
     node, probabilities = arena.model.nodes[index], arena.model.probabilities
-    first = node.first_child
+    first, last = node.first_child, probabilities.shape[1] - 1
     for child in range(first, first + node.n_children):
         ranges[child] = ranges[index]
     direction = direction_of(node, features)
     if direction:
-        middle = (probabilities[first, 1] + probabilities[first + 1, 1]) / 2
+        middle = (probabilities[first, last] + probabilities[first + 1, last]) / 2
         part_range(ranges[first], ranges[first + 1], middle, direction)
     for child in range(first, first + node.n_children):
-        share = min(max(probabilities[child, 1], ranges[child].lowest), ranges[child].highest)
-        probabilities[child, 0], probabilities[child, 1] = 1 - share, share
+        share = min(max(probabilities[child, last], ranges[child].lowest), ranges[child].highest)
+        probabilities[child, 0] = 1 - share
+        probabilities[child, last] = share

@@ -48,6 +48,7 @@ def keep_within_budget(
     ledger: np.ndarray,
     finish: FinishRecord,
     tolerance: float,
+    margin: float,
     knapsack: Knapsack,
 ) -> bool:
     """Return False if the knapsack is too small. Of equally good subtrees, the smallest is kept."""
@@ -60,13 +61,13 @@ def keep_within_budget(
             return False
     losses, best = _own(knapsack, order[0]), 0
     for spare in range(len(losses)):
-        if losses[spare] + finish.leaf_penalty * (spare - best) < losses[best] - tolerance:
+        if losses[spare] * margin + finish.leaf_penalty * (spare - best) < losses[best] - tolerance:
             best = spare
     for index in order:
         knapsack.tables[index].spare = 0
     knapsack.tables[order[0]].spare = best
     for index in order:
-        _grant(nodes[index], index, tolerance, knapsack)
+        _grant(nodes[index], index, tolerance, margin, knapsack)
     return True
 
 
@@ -109,10 +110,10 @@ def _best_share(elder: np.ndarray, own: np.ndarray, spare: int) -> tuple[float, 
 
 
 @helper
-def _grant(node: Node, index: int, tolerance: float, knapsack: Knapsack) -> None:
+def _grant(node: Node, index: int, tolerance: float, margin: float, knapsack: Knapsack) -> None:
     """Make the node a leaf, or pass its spare leaves on to its children."""
     losses, spare = _own(knapsack, index), knapsack.tables[index].spare
-    if losses[spare] >= losses[0] - tolerance:
+    if losses[spare] * margin >= losses[0] - tolerance:
         node.n_children = 0
         return
     spare -= node.n_branches - 1

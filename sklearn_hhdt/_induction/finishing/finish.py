@@ -83,7 +83,9 @@ def _prune(
     usage.cost = copy_tree(arena, finish, table.X.shape[1])
     for index in range(root, usage.n_nodes):
         ledger[index].as_leaf = loss_of(arena, index, finish.loss, finisher)
-    collapse(arena, root, ledger, loss_unit(finish.loss, finisher.rules))
+    collapse(
+        arena, root, ledger, loss_unit(finish.loss, finisher.rules), finisher.rules.loss_margin
+    )
     restore_fixed(arena, root)
     usage.cost += (usage.n_nodes - root) * (1 if finish.pruner == plan.NO_PRUNING else 2)
     if finish.pruner == plan.NO_PRUNING:
@@ -111,5 +113,6 @@ def _limit_leaves(root: int, finish: FinishRecord, arena: Arena, finisher: Finis
         if arena.summaries[index].n_fixed:
             ledger[index].as_leaf = np.inf
     tolerance = EPSILON * loss_unit(finish.loss, finisher.rules)
-    fits = keep_within_budget(nodes, order, ledger, finish, tolerance, finisher.knapsack)
+    margin = finisher.rules.loss_margin
+    fits = keep_within_budget(nodes, order, ledger, finish, tolerance, margin, finisher.knapsack)
     return status.DONE if fits else status.NEEDS_BUDGET_ROOM

@@ -13,9 +13,9 @@ from ..._kernels.arithmetic import EPSILON, LN2, first_heaviest, xlog2x
 from ..._kernels.decisions import decide, expected_cost
 from ..._kernels.records import Record, f8
 from ..builds import AMOUNTS, CLASSES, Build, only_in
-from ..data.amounts import poisson_loss
+from ..data.anchors import mean_of, potential
 from ..growing.arena import Arena
-from ..plan import ERROR_LOSS, LOG_LOSS, POISSON_LOSS, SQUARED_LOSS, Rules
+from ..plan import DEVIANCE, ERROR_LOSS, LOG_LOSS, SQUARED_LOSS, Rules
 from .space import Finisher
 
 
@@ -30,16 +30,16 @@ _COLLAPSE_SLACK = 1e-3
 
 @helper
 def loss_of_stats(
-    stats: np.ndarray, loss: int, costs: np.ndarray, scale: float, build: Build
+    stats: np.ndarray, loss: int, costs: np.ndarray, power: float, build: Build
 ) -> float:
-    """A loss of amounts lacks a sum over the rows, which is the same for every tree."""
+    """For scans. Of amounts it is on a scale of its own, and lacks a sum over the rows."""
     weight = most = squares = 0.0
     for stat in stats:
         weight, most, squares = weight + stat, max(most, stat), squares + stat * stat
-    if loss == SQUARED_LOSS:  # of two anchors; of classes, it is half their Gini impurity
-        return scale * (weight - squares / weight) / 2
-    if loss == POISSON_LOSS:
-        return scale * _poisson_loss(stats[1], weight, build)
+    if loss == SQUARED_LOSS:  # of classes, it is half their Gini impurity
+        return (weight - squares / weight) / 2
+    if loss == DEVIANCE:
+        return _deviance(stats[1], weight, power, build)
     if loss == LOG_LOSS:
         bits = xlog2x(weight)
         for stat in stats:
@@ -49,8 +49,8 @@ def loss_of_stats(
 
 
 @only_in(AMOUNTS, otherwise=0.0)
-def _poisson_loss(high: float, weight: float, build: Build) -> float:
-    return poisson_loss(high, weight)
+def _deviance(high: float, weight: float, power: float, build: Build) -> float:
+    return weight * potential(mean_of(high, weight), power)
 
 
 @also_in_python
@@ -60,25 +60,27 @@ def loss_unit(loss: int, rules: Rules) -> float:
 
 
 @kernel
-def total_loss(stats: np.ndarray, loss: int, costs: np.ndarray, build: Build) -> float:
+def total_loss(
+    stats: np.ndarray, loss: int, costs: np.ndarray, power: float, build: Build
+) -> float:
     """Of the leaves whose statistics are its lines."""
     total = 0.0
     for line in range(len(stats)):
         if stats[line, first_heaviest(stats[line])] > EPSILON:
-            total += loss_of_stats(stats[line], loss, costs, 1.0, build)
+            total += loss_of_stats(stats[line], loss, costs, power, build)
     return total
 
 
 @helper
 def loss_of(arena: Arena, index: int, loss: int, finisher: Finisher) -> float:
-    if finisher.rules.leaf_terms or (loss == ERROR_LOSS and not len(finisher.costs)):
+    if loss >= SQUARED_LOSS or (loss == ERROR_LOSS and not len(finisher.costs)):
         return arena.summaries[index].errors
     return _weigh(arena.stats[arena.summaries[index].line], loss, finisher)
 
 
-@only_in(CLASSES, AMOUNTS, otherwise=0.0)
+@only_in(CLASSES, otherwise=0.0)
 def _weigh(stats: np.ndarray, loss: int, finisher: Finisher) -> float:
-    return loss_of_stats(stats, loss, finisher.costs, finisher.rules.loss_scale, finisher.build)
+    return loss_of_stats(stats, loss, finisher.costs, 0.0, finisher.build)
 
 
 @inlined
@@ -93,11 +95,11 @@ def total_up(index: int, nodes: np.ndarray, ledger: np.ndarray) -> None:
 
 
 @helper
-def collapse(arena: Arena, root: int, ledger: np.ndarray, unit: float) -> None:
+def collapse(arena: Arena, root: int, ledger: np.ndarray, unit: float, margin: float) -> None:
     """Make a leaf of every subtree that lessens no loss, given each node's ``as_leaf``."""
     nodes = arena.model.nodes
     for index in range(arena.usage.n_nodes - 1, root - 1, -1):
         total_up(index, nodes, ledger)
     for index in range(root, arena.usage.n_nodes):
-        if ledger[index].as_tree >= ledger[index].as_leaf - _COLLAPSE_SLACK * unit:
+        if ledger[index].as_tree * margin >= ledger[index].as_leaf - _COLLAPSE_SLACK * unit:
             nodes[index].n_children = 0

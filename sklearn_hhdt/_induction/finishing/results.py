@@ -13,7 +13,7 @@ from ..._kernels.decisions import decide
 from ..._kernels.nodes import SUM, Model
 from ..._kernels.predict import blend, descend
 from ..._kernels.records import Record, as_index, f8, i8
-from ..builds import AMOUNTS, CLASSES, only_in
+from ..builds import CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena
 from .space import Finisher
@@ -68,7 +68,7 @@ def measure_size(
                 is_paid[feature] = is_counting
 
 
-@only_in(CLASSES, AMOUNTS)
+@only_in(CLASSES)
 def test_tree(
     order: np.ndarray,
     test: Table,

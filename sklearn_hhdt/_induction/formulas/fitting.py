@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import kl_div
 
 from ..._kernels.short_numbers import shortest, with_digits
+from ..._model.losses import LOG
 from ..._model.terms import Clip, Formula, Term, total_of
-from ..data.amounts import NO_EVENTS, SHARE_RANGE, Amounts, in_units
 from ..data.columns import TrainingData
+from ..data.scale import Scale
 from ..plan import Growth
 from .selection import NO_TERM, Selector
 
@@ -22,6 +22,7 @@ class Fit(NamedTuple):
     formula: Formula  # without terms, the node answers with its mean
     loss: float  # on the engine's scale, with the charge for its terms
     noise: float  # that loss for one row
+    plain_loss: float  # without a formula
     # The least-squares problem that stands for the loss near this formula, by row.
     weights: np.ndarray
     target: np.ndarray
@@ -40,9 +41,10 @@ def _inwards(bound: float, slack: float) -> float:
 
 class Fitter:
     def __init__(self, data: TrainingData, growth: Growth, features: list[int]) -> None:
-        assert data.amounts is not None
-        self.data, self.units = data, in_units(data.table.soft)
-        self.amounts: Amounts = data.amounts
+        assert data.scale is not None
+        self.data, self.units = data, data.table.amounts
+        self.scale: Scale = data.scale
+        self.is_log = self.scale.loss.link is LOG
         numbers = [place for place in features if data.columns.features["is_number"][place]]
         values = data.table.X[:, numbers]
         finite = np.where(np.abs(values) < _LARGEST, values, np.nan)
@@ -53,7 +55,7 @@ class Fitter:
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """The observations that each row stands for; a synthetic one is none."""
-        return (rows < len(self.data.real.y)) * self.amounts.repeats
+        return (rows < len(self.data.real.y)) * self.scale.repeats
 
     def centred(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The candidate terms less their means, which a gap takes; and the means."""
@@ -67,14 +69,17 @@ class Fitter:
     def fit(self, rows: np.ndarray) -> Fit:
         units, given = self.units[rows], self.data.table.weights[rows]
         mean, n_rows = float(np.average(units, weights=given)), self.counts(rows).sum()
-        is_log = self.amounts.are_rates and mean > NO_EVENTS
+        rule, is_log = self.scale.loss, self.is_log and mean > 0
         centred, means = self.centred(rows)
         table = np.column_stack([np.ones(len(rows)), centred, units - mean])
         weights, linear = given, np.zeros(len(rows))  # the formula, less the constant one
         for step in range(_NEWTON_STEPS if is_log else 1):
             if is_log:
-                rates = mean * np.exp(linear)
-                weights, table[:, -1] = given * rates, linear + units / rates - 1
+                ratios = np.exp(linear)
+                weights, table[:, -1] = (
+                    given * rule.hessian(ratios),
+                    linear + units / mean / ratios - 1,
+                )
             if step < _CHOOSING_STEPS:
                 terms = self._choose(table, weights, n_rows)
             slopes = self._solve(table[:, [0, *terms + 1, -1]], weights)
@@ -83,19 +88,22 @@ class Fitter:
                 np.clip(found, linear - _LONGEST_STEP, linear + _LONGEST_STEP) if is_log else found
             )
         squares = float(np.sum(weights * (table[:, -1] - linear) ** 2))
-        loss = SHARE_RANGE**2 * squares * self.selector.charge(len(terms), n_rows)
+        loss = squares / 2 * self.selector.charge(len(terms), n_rows)
+        plain = np.sum(given * rule.of(units, mean)) if units.any() else 0.0
         if is_log:
             found = np.clip(found, -50, 50)
             found -= math.log(np.average(np.exp(found), weights=given))
-            loss = np.sum(given * kl_div(units, mean * np.exp(found)))
-            loss += squares / 2 * (self.selector.charge(len(terms), n_rows) - 1)
-            if loss >= (plain := np.sum(given * kl_div(units, mean))):
+            loss = np.sum(given * rule.of(units, mean * np.exp(found)))
+            loss += (
+                rule.hessian(mean) * squares / 2 * (self.selector.charge(len(terms), n_rows) - 1)
+            )
+            if loss >= plain:
                 loss, terms = plain, terms[:0]
         error = math.sqrt(squares / weights.sum() / max(n_rows, 1))
         formula = self._written(rows, terms, slopes[1:], means, mean, error)
-        loss = float(loss) * self.amounts.loss_scale
+        loss, plain = (float(each) * self.scale.loss_scale for each in (loss, plain))
         target = table[:, -1].copy()
-        return Fit(formula, loss, loss / max(n_rows, 1), weights, target, target - linear)
+        return Fit(formula, loss, loss / max(n_rows, 1), plain, weights, target, target - linear)
 
     def _choose(self, table: np.ndarray, weights: np.ndarray, n_rows: float) -> np.ndarray:
         products = cross_products(table, weights)
@@ -119,9 +127,9 @@ class Fitter:
         error: float,
     ) -> Formula:
         """In amounts, with each number as short as ``error``, that of the node's mean, allows."""
-        amounts, weights, found = self.amounts, self.data.table.weights[rows], []
-        unit, level = 1 if amounts.are_rates else amounts.unit, amounts.origin + amounts.unit * mean
-        tolerance = unit * max(_ROUNDING * error, 1e-11)
+        weights, found = self.data.table.weights[rows], []
+        unit, level = 1 if self.is_log else self.scale.unit, self.scale.unit * mean
+        tolerance = unit * max(_ROUNDING * error, 1e-11 * (self.is_log or np.ptp(self.units[rows])))
         for term, slope in zip(terms, unit * slopes, strict=False):
             values = self._values[rows, term]
             low, high = float(np.nanmin(values)), float(np.nanmax(values))
@@ -131,7 +139,7 @@ class Fitter:
             slack = min(tolerance / (abs(slope) + 1e-300), 0.01 * spread)
             low, high = _inwards(low, slack), _inwards(high, -slack)
             fill = min(max(shortest(means[term], 0.05 * spread), low), high)
-            gain = weights.sum() * (slope * spread * (level if amounts.are_rates else 1)) ** 2
+            gain = weights.sum() * (slope * spread * (level if self.is_log else 1)) ** 2
             coefficient = shortest(slope, tolerance / spread)
             found.append(
                 Term(int(self._features[term]), coefficient, None, gain, Clip(low, high, fill))
@@ -140,7 +148,7 @@ class Fitter:
             return Formula(math.nan, ())
         # The intercept keeps the mean of the predictions at the node's.
         rest = total_of(tuple(found), self.data.table.X, rows)
-        if amounts.are_rates:
+        if self.is_log:
             scaled = np.average(np.exp(rest - rest.max()), weights=weights)
             intercept = math.log(level / scaled) - rest.max()
         else:

@@ -13,7 +13,6 @@ from ..._kernels.nodes import BEST_CUT, FIXED, FREE, LEAF, NO_BRANCH
 from ..._model.running import ends_of
 from ..._model.tests import Test, build_tree
 from ..._model.tree import features_read, narrowed
-from ..data.amounts import NO_EVENTS
 from ..data.columns import TrainingData
 from ..growing.arena import Arena
 from ..plan import UNLIMITED, Growth, Rules
@@ -22,6 +21,7 @@ from .splits import SplitFinder
 
 MAX_FREE_LEAVES = 48  # without a budget
 _LEAST_GAIN = 4  # times the loss of one row
+_NOISE = 1e-12
 
 
 @dataclass
@@ -109,12 +109,10 @@ class FormulaGrower:
             children = self._children(shoot, test)
             if all(child and self._is_sound(child.rows) for child in children):
                 gain = shoot.fit.loss - sum(child.fit.loss for child in children)
-                if gain > _LEAST_GAIN * shoot.fit.noise + 1e-9:
+                if gain > _LEAST_GAIN * shoot.fit.noise + _NOISE * shoot.fit.plain_loss:
                     heapq.heappush(self._queue, (-gain, next(self._turns), shoot, test, children))
 
     def _is_sound(self, rows: np.ndarray) -> bool:
         sizes = self._data.table.weights[rows].sum() + 1e-6, np.sum(rows < len(self._data.real.y))
-        has_events = (
-            not self._fitter.amounts.are_rates or self._fitter.units[rows].max() > NO_EVENTS
-        )
+        has_events = not self._fitter.is_log or self._fitter.units[rows].any()
         return has_events and all(np.greater_equal(sizes, self._floors))

@@ -17,7 +17,10 @@ from ..plan import FinishRecord
 
 
 class Summary(Record):
-    errors: f8  # the weight outside its heaviest class; or, once it has a formula, that one's loss
+    errors: f8  # the weight outside its heaviest class; or the loss of its amounts, or its formula
+    mean: f8  # of its amounts, or the share of its last class
+    origin: f8  # of its anchors
+    span: f8
     label: i4  # that class
     line: i4  # of its class weights, which copies of a node share
     n_rows: i4
@@ -26,6 +29,7 @@ class Summary(Record):
     n_fixed: i4  # its children, if its test may not be pruned; otherwise 0
     has_gaps: bool  # some row here was left to a missing-value strategy
     was_searched: bool
+    is_pure: bool
 
 
 class Usage(Record):
@@ -68,6 +72,7 @@ def make_leaf(
         node.weight += counts[label]
     summary.line, summary.n_rows, summary.label = index, len(rows), first_heaviest(counts)
     summary.errors = max(0.0, node.weight - counts[summary.label])
+    summary.mean, summary.is_pure = counts[len(counts) - 1] / node.weight, summary.errors < EPSILON
     summary.was_searched, summary.has_gaps, summary.n_fixed = False, False, 0
 
 

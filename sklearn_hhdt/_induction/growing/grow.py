@@ -32,6 +32,7 @@ from ..plan import SEND_COPIES, SEND_LEARNED, FinishRecord, Rules
 from ..scoring.machine import Machine
 from ..splitting.best_split import Splitter, find_best_split
 from ..splitting.split import NO_FEATURE, NodeIndex, NodeRows
+from .amounts import measure_amounts, set_anchors
 from .arena import Arena, is_stopped, make_leaf
 from .dealing import add_children, deal_rows, deal_sorted_lists
 from .given import Given, centre_test, given_child, learn_gap_branch, role_of
@@ -45,7 +46,7 @@ class Bud(Record):
 
     start: i8  # of its rows on the row stack
     given: i8  # its node among the given tests, or NOT_GIVEN
-    lowest: f8  # the range that monotone constraints leave for the second class's share
+    lowest: f8  # the range that monotone constraints leave for its mean
     highest: f8
 
 
@@ -86,7 +87,7 @@ def plant(
     make_leaf(arena, root, table, stack.rows[:n_rows], stack.weights)
     usage, summary, bud = arena.usage, arena.summaries[root], buds[root]
     summary.depth, summary.path_leaves, arena.model.nodes[root].branch = 0, 1, 0
-    bud.start, bud.given, bud.lowest, bud.highest = 0, 0, 0.0, 1.0
+    bud.start, bud.given, bud.lowest, bud.highest = 0, 0, -np.inf, np.inf
     usage.n_nodes, usage.row_copies = root + 1, 0
     if not root:
         usage.n_listed = usage.n_terms = 0
@@ -110,15 +111,18 @@ def grow(
         index = pop(arena.pending)
         bud, summary, node = grower.buds[index], arena.summaries[index], arena.model.nodes[index]
         role = role_of(grower.given, bud.given)
-        if _is_leaf(arena, index, role, rules, stops):
-            continue
-        if role == FREE and rules.max_terms > 1 and splitter.sums.status.node != index:
-            push(arena.pending, index)
-            return status.NEEDS_SUMS
         start, stop = bud.start, bud.start + summary.n_rows
         weights = stack.weights[start:stop]
         rows = NodeRows(stack.rows[start:stop], weights, start, stack, grower.index)
+        if not summary.depth:
+            measure_amounts(index, index, table, rows.rows, weights, arena, queue)
+        if _is_leaf(arena, index, role, rules, stops):
+            continue
         state.node, state.lowest, state.highest = index, bud.lowest, bud.highest
+        set_anchors(index, table, rows.rows, weights, arena, queue)
+        if role == FREE and rules.max_terms > 1 and splitter.sums.status.node != index:
+            push(arena.pending, index)
+            return status.NEEDS_SUMS
         state.only = grower.given.model.nodes[bud.given].feature if role == BEST_CUT else NO_FEATURE
         if role > BEST_CUT:
             _take_given(node, bud.given, table, columns, rows, grower)
@@ -143,7 +147,7 @@ def _is_leaf(arena: Arena, index: int, role: int, rules: Rules, stops: FinishRec
     if role != FREE:
         return role == LEAF
     too_light = arena.model.nodes[index].weight < 2 * rules.min_branch - EPSILON
-    return too_light or arena.summaries[index].errors < EPSILON or is_stopped(arena, index, stops)
+    return too_light or arena.summaries[index].is_pure or is_stopped(arena, index, stops)
 
 
 @only_in(CLASSES, AMOUNTS)
@@ -260,6 +264,10 @@ def _settle_gaps_and_bounds(
     """What can be decided only once the children are known."""
     nodes = arena.model.nodes
     node, first = nodes[index], nodes[index].first_child
+    for child in range(first, first + node.n_children):
+        stack, start = grower.stack, grower.buds[child].start
+        own_rows, weights = stack.rows[start:], stack.weights[start:]
+        measure_amounts(child, index, table, own_rows, weights, arena, grower.splitter.queue)
     if rules.missing_distribute == SEND_LEARNED and node.missing_branch == NO_BRANCH:
         node.missing_branch = nodes[last_heaviest_child(nodes, node)].branch
     if rules.min_rows:
@@ -267,6 +275,5 @@ def _settle_gaps_and_bounds(
         move_homes(index, table, rows, arena.model, grower.index.home)
     direction = direction_of(node, grower.splitter.queue.candidates)
     if direction:
-        left, right = arena.stats[first, 1], arena.stats[first + 1, 1]
-        middle = (left / nodes[first].weight + right / nodes[first + 1].weight) / 2
+        middle = (arena.summaries[first].mean + arena.summaries[first + 1].mean) / 2
         part_range(grower.buds[first], grower.buds[first + 1], middle, direction)

@@ -12,7 +12,7 @@ import numpy as np
 from ..._compat.jit import helper, vectorised
 from ..._kernels.arithmetic import LN2, exp_of_fraction, log2, log_factorial
 from .. import plan
-from ..data.amounts import NO_EVENTS, mean_of, poisson_loss
+from ..data.anchors import mean_of, potential
 from .batch import Batch, cell_lane, cleared, fill, gini_gain, information_gain, side_lane
 
 _OF_INFORMATION = (
@@ -53,18 +53,17 @@ def named_merits(criterion: int, batch: Batch, out: np.ndarray) -> bool:
 
 
 @helper
-def amount_merits(loss: int, batch: Batch, out: np.ndarray) -> None:
-    """The fall in a loss of amounts, for each unit of weight. No branch may lack Poisson events."""
+def amount_merits(power: float, batch: Batch, out: np.ndarray) -> None:
+    """The fall in a loss of amounts, for each unit of weight. No branch may lack events."""
     known, high = batch.shape.known, batch.totals[1]
-    for t in range(len(out)):
-        out[t] = 0.0 if loss == plan.SQUARED_LOSS else poisson_loss(high, known) / known
+    fill(out, potential(mean_of(high, known), power) if power else 0.0)
     for branch in range(batch.shape.n_branches):
         cells, sides = cell_lane(batch, branch, 1), side_lane(batch, branch)
         for t in range(len(out)):
-            if loss == plan.SQUARED_LOSS:
+            if not power:
                 out[t] += sides[t] / known * (cells[t] / sides[t] - high / known) ** 2
-            elif mean_of(cells[t], sides[t]) > NO_EVENTS:
-                out[t] -= poisson_loss(cells[t], sides[t]) / known
+            elif mean_of(cells[t], sides[t]) > 0:
+                out[t] -= sides[t] / known * potential(mean_of(cells[t], sides[t]), power)
             else:
                 out[t] = np.nan
 

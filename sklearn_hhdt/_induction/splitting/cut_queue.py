@@ -176,7 +176,7 @@ def _score(queue: CutQueue, machine: Machine | None) -> None:
 
 @only_in(AMOUNTS)
 def _score_amounts(merits: np.ndarray, queue: CutQueue) -> None:
-    amount_merits(queue.rules.grown_for, queue.batch, merits)
+    amount_merits(queue.rules.power, queue.batch, merits)
     _keep_best(merits, 0.0, queue)
 
 

@@ -8,6 +8,7 @@ from ..._kernels.nodes import TermRecord
 from ..._kernels.records import as_bytes
 from ..data.basis import make_basis
 from ..data.columns import TrainingData
+from ..data.table import Table
 from .sums import Sums, SumsStatus, sort_by_sums
 from .term_selection import new_selection, propose_sums
 
@@ -42,8 +43,10 @@ class Proposer:
             self._max_terms = max_terms
         return self._sums
 
-    def propose(self, rows: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
-        table, sums = self._data.table, self._sums
+    def propose(
+        self, table: Table, rows: np.ndarray, weights: np.ndarray, counts: np.ndarray
+    ) -> None:
+        sums = self._sums
         if self._max_terms < 2:
             return
         node = b"%d %b%b" % (self._max_terms, rows.tobytes(), weights.tobytes())

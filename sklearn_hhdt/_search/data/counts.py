@@ -11,8 +11,8 @@ import numpy as np
 
 from ..._compat.libraries import take_rows
 from ..._data.frames import read_frame
-from ..._data.inputs import Labels
 from ..._data.schema import learn_schema
+from ..._model.labels import Labels
 from .dataset import Dataset
 
 # A larger total is dealt in parcels of several rows.
@@ -25,7 +25,7 @@ def with_counts_dealt(dataset: Dataset, cv: Any) -> Dataset:
     """The dataset with each row repeated by its count, if it has counts and the folds are ours."""
     if dataset.weights is None or dataset.groups is not None or (dataset.weights == 1).all():
         return dataset
-    if dataset.labels.are_amounts:  # such a row is a mean, which cannot be parted
+    if not dataset.target.decides:  # such a row is a mean, which cannot be parted
         return dataset
     rows = np.flatnonzero(dataset.weights)
     weights, is_ours = dataset.weights[rows], cv is None or isinstance(cv, float)

@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.utils import indexable
 
 from ..._compat.libraries import take_rows
-from ..._data.columns import is_missing
 from ..._data.frames import read_frame
-from ..._data.inputs import Labels, read_labels, read_weights
+from ..._data.inputs import read_weights
+from ..._model.labels import Labels, is_missing
+from ..._model.targets import Target
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -22,11 +23,16 @@ class Dataset(NamedTuple):
     weights: np.ndarray | None
     groups: Any
     test_weights: np.ndarray | None  # the weights, unless the scorer does not get them
+    target: Target
     original: Any = None  # as it was given, if this one repeats its rows by their counts
 
     @property
     def y(self) -> np.ndarray:
-        return self.labels.classes[self.labels.codes]
+        return self.labels.y
+
+    @property
+    def strata(self) -> np.ndarray:
+        return self.target.strata(self.labels)
 
     def rows(self, rows: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray | None]:
         weights = None if self.weights is None else self.weights[rows]
@@ -62,14 +68,14 @@ def read_dataset(
     weights: Any,
     groups: Any,
     is_raw: bool,
-    are_amounts: bool = False,
+    target: Target,
 ) -> Dataset:
     """Check one dataset. ``is_raw`` means that X need not be a table until it is transformed."""
     with naming(name):
         n_rows = (X.shape[0] if hasattr(X, "shape") else len(X)) if is_raw else read_frame(X).n_rows
-        labels, weights = read_labels(y, n_rows, are_amounts), read_weights(weights, n_rows)
+        labels, weights = target.read(y, n_rows), read_weights(weights, n_rows)
         groups = None if groups is None else _read_groups(np.asarray(groups), n_rows)
-        return Dataset(name, indexable(X)[0], labels, weights, groups, weights)
+        return Dataset(name, indexable(X)[0], labels, weights, groups, weights, target)
 
 
 def _read_groups(groups: np.ndarray, n_rows: int) -> np.ndarray:
@@ -83,7 +89,7 @@ def _read_groups(groups: np.ndarray, n_rows: int) -> np.ndarray:
     return groups
 
 
-def read_datasets(given: Any, is_raw: bool, are_amounts: bool) -> list[Dataset]:
+def read_datasets(given: Any, is_raw: bool, target: Target) -> list[Dataset]:
     items = given.items() if isinstance(given, Mapping) else enumerate(given)
     datasets = []
     for key, item in items:
@@ -96,7 +102,7 @@ def read_datasets(given: Any, is_raw: bool, are_amounts: bool) -> list[Dataset]:
         name = str(key if isinstance(given, Mapping) else item.get("name", key))
         weights, groups = item.get("sample_weight"), item.get("groups")
         X, y = item["data"], item["target"]
-        datasets.append(read_dataset(name, X, y, weights, groups, is_raw, are_amounts))
+        datasets.append(read_dataset(name, X, y, weights, groups, is_raw, target))
     if not datasets:
         raise ValueError("The list of datasets is empty.")
     return datasets

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from ..._compat.libraries import take_rows
 from ..._data.encoding import Encoded, encode_sample, for_any_part, make_training
 from ..._data.frames import Frame, read_frame
-from ..._data.inputs import Sample, read_labels
+from ..._data.inputs import Sample
 from ..._data.schema import encode, settle_kinds
 from ..._induction.data.columns import TrainingData
 from ..._induction.data.table import Table, make_table
@@ -55,7 +55,7 @@ class Folds:
     def for_fold(self, index: int, params: dict[str, Any]) -> dict[str, Any]:
         """The changes that let parameters about classes apply to a fold that lacks one."""
         labels = self.dataset(index).labels
-        if labels.are_amounts:
+        if params["class_weight"] is params["cost_matrix"] is None:
             return {}
         is_whole = np.bincount(labels.codes[self.all[index].train], None, len(labels.classes)).all()
         return {} if is_whole else for_any_part(params, labels.classes.tolist())
@@ -94,7 +94,7 @@ class Folds:
         if self._template.has_transformers:
             parts = self.parts(index)
             frame = read_frame(parts.X)
-            labels = read_labels(parts.y, frame.n_rows, dataset.labels.are_amounts)
+            labels = dataset.target.read(parts.y, frame.n_rows)
             return Sample(frame, labels, parts.weights), read_frame(parts.X_test)
 
         def make() -> tuple[Frame, int]:
@@ -117,7 +117,7 @@ class Folds:
             X = encode(frame, encoded.schema, type(self._template.tree).__name__, warn=False)
             given = dataset.test_weights
             weights = np.ones(len(rows)) if given is None else given[rows]
-            test = make_table(X, dataset.labels.strata[rows], weights)
+            test = make_table(X, dataset.strata[rows], weights)
             return (encoded, test), encoded.table.nbytes + test.nbytes
 
         return self._cache.find(("encoded", index, preparation.encoding), make)

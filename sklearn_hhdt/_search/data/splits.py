@@ -31,7 +31,7 @@ def check_folds(cv: Any, n_datasets: int) -> Any:
 
 
 def make_splits(dataset: Dataset, cv: Any, seed: int, scorings: list[Any]) -> list[Split]:
-    scorings = [] if dataset.labels.are_amounts else scorings
+    scorings = scorings if dataset.target.decides else []
     with naming(dataset.name):
         if not (cv is None or isinstance(cv, float)):
             splits = _given_splits(dataset, cv)
@@ -59,7 +59,7 @@ def _untested_class(dataset: Dataset, splits: list[Split]) -> int | None:
 
 
 def _given_splits(dataset: Dataset, cv: Any) -> list[Split]:
-    splitter = check_cv(cv, dataset.y, classifier=not dataset.labels.are_amounts)
+    splitter = check_cv(cv, dataset.y, classifier=dataset.target.decides)
     rows = np.arange(len(dataset.labels.codes))
     try:
         given = splitter.split(dataset.X, dataset.y, dataset.groups)
@@ -78,7 +78,7 @@ def _own_splits(
 
     ``tests_all`` puts each class in each test part where that can be done, by using fewer folds.
     """
-    codes = dataset.labels.strata
+    codes = dataset.strata
     rows = np.arange(len(codes)) if dataset.weights is None else np.flatnonzero(dataset.weights)
     if dataset.groups is not None:
         return _grouped_splits(dataset, rows, fraction, seed, tests_all)
@@ -92,7 +92,7 @@ def _own_splits(
         )
     if fraction is None:
         n_folds = min(N_FOLDS, sizes[sizes > 1].min()) if tests_all else N_FOLDS
-        if dataset.labels.are_amounts:  # R² needs two rows
+        if not dataset.target.decides:  # R² needs two rows
             n_folds = max(2, min(n_folds, len(rows) // 2))
         tests = [dealt[fold::n_folds] for fold in range(min(n_folds, len(dealt)))]
     else:
@@ -107,7 +107,7 @@ def _own_splits(
 def _grouped_splits(
     dataset: Dataset, rows: np.ndarray, fraction: float | None, seed: int, tests_all: bool
 ) -> list[Split]:
-    codes, groups = dataset.labels.strata[rows], dataset.groups[rows]
+    codes, groups = dataset.strata[rows], dataset.groups[rows]
     most = min(N_FOLDS, len(set(groups.tolist())), np.bincount(codes).max())
     if most < 2:
         raise ValueError("groups must hold at least two groups, and a class at least two rows.")

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from ..._design.parameters import as_key, data_parameters, is_default
 from ..._estimators import TREES, EvolvedSplitTreeClassifier, HeadDTRegressor
 from ..._meta import final_step, leading_steps, open_seeds
+from ..._model.losses import LOSSES
 from ..._storage.state import constructor_defaults
 from ..scoring.routing import weight_request
 
@@ -60,7 +61,7 @@ class Template(NamedTuple):
     def preparation(self, params: dict[str, Any]) -> Preparation:
         shaping = data_parameters(self.own_params | params)
         encoding = as_key([value for name, value in shaping.items() if name not in _TEACHING])
-        encoding = encoding, shaping["loss"] == "poisson"
+        encoding = encoding, LOSSES.get(shaping["loss"])
         teacher = encoding, as_key(shaping["teacher"]), shaping["random_state"], shaping["loss"]
         return Preparation(shaping, encoding, teacher, (teacher, shaping["n_synthetic"]))
 

@@ -37,6 +37,8 @@ def open_checkpoint(
         return Checkpoint()
     plain, changed = _plain(datasets), changed_parameters(search)
     settings = {name: value for name, value in changed.items() if name not in _NOT_IN_KEY}
+    if settings.get("scoring") == "f1_weighted":  # the default of the first releases
+        del settings["scoring"]
     settings = dict(sorted((settings | {"estimator": template.estimator}).items()))
     is_scored_unweighted = [t.weights is not None and t.test_weights is None for t in datasets]
     context = [template.weighted, is_scored_unweighted, get_config()["transform_output"]]
@@ -44,6 +46,6 @@ def open_checkpoint(
         context.append(template.held_at_default)
     key, name = fingerprint([plain, splits, seed, settings, context])[:32], type(search).__name__
     is_as_released = template.weighted == ("",) and not any(is_scored_unweighted)
-    is_as_released &= not datasets[0].labels.are_amounts
+    is_as_released &= datasets[0].target.decides
     older = format1_key(search, plain, splits, seed) if is_as_released else None
     return Checkpoint(search.checkpoint, f"{name}-{key}", older and f"{name}-{older}")

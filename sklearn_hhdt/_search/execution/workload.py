@@ -63,7 +63,7 @@ class Workload:
         if not template.is_stock or varies_input:  # then nothing is known not to matter
             self.traits, self.predicts_gaps = Traits(*[True] * len(self.traits)), True
         self._metrics = [
-            [find_metric(scoring, each.labels, each.test_weights, is_whole) for scoring in scorings]
+            [find_metric(scoring, each, is_whole) for scoring in scorings]
             for each, is_whole in zip(datasets, is_complete, strict=True)
         ]
         self.scores_in_bulk = template.is_stock and all(map(all, self._metrics))

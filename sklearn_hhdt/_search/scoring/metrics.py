@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn import metrics
 
-from ..._data.inputs import Labels
 from ..._induction.finishing.results import Results
+from ..data.dataset import Dataset
 from . import probability_metrics as soft
 from .scorers import ERROR_COST, allows_absent_classes, method_of, parts_of
 
@@ -56,12 +56,13 @@ _OF_PROBABILITIES = {
 }
 
 
-def find_metric(scoring: Any, labels: Labels, weights: Any, is_complete: bool) -> Metric | None:
+def find_metric(scoring: Any, dataset: Dataset, is_complete: bool) -> Metric | None:
     """What is sure to give the scorer's results, if anything is.
 
     ``is_complete`` says that both parts of every fold have every class.
     """
-    if labels.are_amounts:
+    labels, weights = dataset.labels, dataset.test_weights
+    if not dataset.target.decides:
         return None
     if (parts := parts_of(scoring)) is None:
         return Metric("cost", -1) if scoring == ERROR_COST and is_complete else None

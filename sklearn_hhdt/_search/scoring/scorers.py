@@ -12,8 +12,9 @@ from sklearn import config_context, metrics
 from ..._checks import suggestion
 from ..._compat.libraries import ScorerParts, scorer_parts
 from ..._data.costs import cost_values, named_costs
-from ..._data.inputs import Labels
-from ..._meta import final_step, holds_regressor
+from ..._meta import final_step
+from ..._model.targets import Target
+from ..data.dataset import Dataset
 from .routing import weight_request
 
 ERROR_COST = "neg_error_cost"
@@ -22,7 +23,6 @@ _HARD_TOLERANCE, _SOFT_TOLERANCE = 0.01, 0.004
 _DEVIANCE_TOLERANCE = 0.0006
 # On a small table R² is noisy, and a teacher's tree gains its last hundredths by doubling in size.
 _R2_TOLERANCES, _R2_NOISE = (0.01, 0.025), 1.1
-_POISSON_SHARE = metrics.make_scorer(metrics.d2_tweedie_score, power=1)
 _RANKINGS = (metrics.roc_auc_score, metrics.average_precision_score)
 _BY_CLASS = (
     metrics.f1_score, metrics.fbeta_score, metrics.precision_score, metrics.recall_score,
@@ -41,11 +41,10 @@ def check_scorings(scoring: Any) -> dict[str, Any]:
     return {name: check_scoring(each) for name, each in scoring.items()}
 
 
-def scoring_for(estimator: Any, scoring: Any) -> Any:
-    """For a regressor, the default stands for the share of its own loss that it explains."""
-    if not (holds_regressor(estimator) and (scoring is None or scoring == "f1_weighted")):
-        return scoring
-    return _POISSON_SHARE if getattr(final_step(estimator)[0], "loss", "") == "poisson" else "r2"
+def scoring_for(target: Target, scoring: Any) -> Any:
+    """Without classes, the first releases' default and None stand for the target's score too."""
+    defaults = ("auto",) if target.decides else ("auto", "f1_weighted", None)
+    return target.scoring if isinstance(scoring, str | None) and scoring in defaults else scoring
 
 
 def check_scoring(scoring: Any) -> Any:
@@ -113,10 +112,11 @@ def allows_absent_classes(parts: ScorerParts) -> bool:
     return is_loss and method_of(parts) == "predict_proba" and not parts.options
 
 
-def score_tolerance(scoring: Any, labels: Labels, is_soft: bool, tree: Any) -> float:
+def score_tolerance(scoring: Any, dataset: Dataset, is_soft: bool, tree: Any) -> float:
     """The difference in score that a smaller tree is worth, on this scorer's scale."""
-    if labels.are_amounts:
-        return _amount_tolerance(parts_of(scoring), labels.classes[labels.codes], tree)
+    if not dataset.target.decides:
+        return _amount_tolerance(parts_of(scoring), dataset.y, tree)
+    labels = dataset.labels
     parts, shares = parts_of(scoring), np.bincount(labels.codes) / len(labels.codes)
     if scoring == ERROR_COST and tree.cost_matrix is not None:
         costs = cost_values(named_costs(tree.cost_matrix, labels.classes.tolist()))

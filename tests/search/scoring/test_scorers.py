@@ -10,7 +10,8 @@ from sklearn.model_selection import GroupKFold, cross_val_score, cross_validate
 from support import assert_same_search
 
 from sklearn_hhdt import ESCGESearch, HeadDTClassifier, HeadDTRegressor, MOHeadDTSearch
-from sklearn_hhdt._data.inputs import read_labels
+from sklearn_hhdt._model.targets import Amounts, Classes
+from sklearn_hhdt._search.data.dataset import read_dataset
 from sklearn_hhdt._search.scoring.scorers import score_tolerance
 
 X, y = load_wine(return_X_y=True)
@@ -35,13 +36,13 @@ def test_a_metric_by_name_and_made_get_one_search(name, made):
 def test_the_tolerance_of_a_loss_is_a_share_of_what_the_plainest_answer_loses():
     rare, amounts = np.arange(400) < 20, np.arange(400.0) * 1e3
     plain = metrics.log_loss(rare, np.full(400, 0.05))
-    found = score_tolerance("neg_log_loss", read_labels(rare, 400), True, UNTAUGHT)
+    found = score_tolerance("neg_log_loss", dataset_of(rare, Classes()), True, UNTAUGHT)
     assert found == pytest.approx(0.004 * plain)
-    labels, free = read_labels(amounts, 400, are_amounts=True), HeadDTRegressor()
+    labels, free = dataset_of(amounts, Amounts()), HeadDTRegressor()
     found = score_tolerance("neg_mean_squared_error", labels, False, free)
     assert found == pytest.approx(0.025 * amounts.var())
     assert score_tolerance("r2", labels, False, HeadDTRegressor(max_leaf_nodes=8)) == 0.01
-    large = read_labels(np.arange(4900.0), 4900, are_amounts=True)
+    large = dataset_of(np.arange(4900.0), Amounts())
     assert score_tolerance("r2", large, False, free) == pytest.approx(1.1 / 70)
 
 
@@ -127,3 +128,7 @@ def test_the_front_is_that_of_the_objectives_asked_for(objective, column):
     points = set(zip(scores, other, strict=True))
     front = [p for p in points if not any(q != p and q[0] >= p[0] and q[1] <= p[1] for q in points)]
     assert sorted((scores[row], other[row]) for row in search.pareto_front_.index) == sorted(front)
+
+
+def dataset_of(y, target):
+    return read_dataset(None, np.zeros((len(y), 1)), y, None, None, False, target)

@@ -1,0 +1,102 @@
+"""What the estimators of every shape share: a predictor, and the columns that it reads."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._compat.display import ExtendedDisplay, tree_as_html
+from .._data.frames import read_frame
+from .._data.schema import Schema, check_columns, encode
+from .._kernels.interruption import batches
+from .._model.predictor import Predictor
+from .._model.targets import Classes, Target
+from .._storage.state import PlainState
+from .given import RemembersGiven
+
+
+def accept_any_table(tags: Tags) -> Tags:
+    tags.input_tags.allow_nan = tags.input_tags.sparse = True
+    return tags
+
+
+class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
+    _columns: dict[str, Any]
+
+    @property
+    def _target(self) -> Target:
+        """That of its next fit."""
+        raise NotImplementedError
+
+    @property
+    def _predictor(self) -> Predictor:
+        raise NotImplementedError
+
+    @property
+    def _schema(self) -> Schema:
+        return Schema(**self._columns)
+
+    def _adopt_columns(self, schema: Schema, target: Target) -> None:
+        self._columns, self.n_features_in_ = schema._asdict(), len(schema.kinds)
+        self.__dict__.pop("feature_names_in_", None)
+        self.__dict__.update(target.attributes)
+        if schema.names:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+
+    def _send_down(self, X: Any, answer: Callable[[Predictor, Any], np.ndarray]) -> np.ndarray:
+        """Encode rows, and return what the predictor answers for them."""
+        check_is_fitted(self)
+        predictor, schema, owner = self._predictor, self._schema, type(self).__name__
+        if not (sparse.issparse(X) and X.ndim == 2 and min(X.shape)):
+            return answer(predictor, encode(read_frame(X), schema, owner))
+        # Only the columns that are read are made dense, and only some rows at a time.
+        check_columns(None, X.shape[1], schema, owner)
+        places = predictor.features or [0]
+        rows, schema, narrow = (
+            X.tocsr()[:, places],
+            schema.select(places),
+            predictor.narrowed(places),
+        )
+        parts = (read_frame(rows[part]) for part in batches(X.shape[0], len(places)))
+        return np.concatenate([answer(narrow, encode(part, schema, owner)) for part in parts])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's amount, for one unit of any exposure; or its class.
+
+        That is the most probable one, or with ``cost_matrix`` the least costly; of equals, the
+        first in ``classes_``.
+        """
+        return self._send_down(X, Predictor.predict)
+
+    def _known_data(self) -> tuple[list[Any], Schema | None]:
+        classes = self.classes_.tolist() if hasattr(self, "classes_") else []
+        return classes, self._schema if hasattr(self, "_columns") else None
+
+    def _more_html(self) -> str:
+        return tree_as_html(self) if hasattr(self, "_columns") else ""
+
+    def __sklearn_tags__(self) -> Tags:
+        return accept_any_table(super().__sklearn_tags__())
+
+
+class Classifying(ClassifierMixin):
+    """List it before a `BaseModel`."""
+
+    _send_down: Callable[..., np.ndarray]
+
+    @property
+    def _target(self) -> Target:
+        return Classes()
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return class probabilities, of shape (n_samples, n_classes)."""
+        return self._send_down(X, Predictor.answers)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the natural logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))

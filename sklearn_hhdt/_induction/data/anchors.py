@@ -1,0 +1,50 @@
+"""Amounts as statistics that add up, so that the scans for classes serve numbers too.
+
+A row gives a share of its weight to a high anchor and the rest to a low one, in proportion to its
+amount. Two sums then hold a weight and a mean. The shares keep well clear of 0 and 1, near which
+the scans take a weight for nothing. They only choose among cuts: whatever is kept or compared later
+comes from the amounts themselves.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..._compat.jit import also_in_python, inlined
+from ..._kernels.arithmetic import LN2, log2
+from .table import Table, make_table
+
+_LOWEST_SHARE, _SHARE_RANGE = 0.25, 0.5
+_NO_EVENTS = 1e-12  # a mean, as a share of the span, that is only the residue of rounding
+_TINY = 1e-300
+
+
+def table_of_amounts(X: np.ndarray, amounts: np.ndarray, weights: Any, power: float) -> Table:
+    origin = origin_of(amounts.min(), power)
+    high = share_of(amounts, origin, amounts.max() - origin)
+    return make_table(X, np.zeros(len(X)), weights, np.column_stack([1 - high, high]), amounts)
+
+
+@also_in_python
+def origin_of(lowest: float, power: float) -> float:
+    """Only the squared error does not depend on where 0 is."""
+    return 0.0 if power else lowest
+
+
+@also_in_python
+def share_of(amount: Any, origin: float, span: float) -> Any:
+    return _LOWEST_SHARE + _SHARE_RANGE * (amount - origin) / max(span, _TINY)
+
+
+@inlined
+def mean_of(high: float, weight: float) -> float:
+    """As a share of the span, from the weight at the high anchor and the whole weight."""
+    mean = (high / weight - _LOWEST_SHARE) / _SHARE_RANGE
+    return mean if mean > _NO_EVENTS else 0.0
+
+
+@inlined
+def potential(mean: float, power: float) -> float:
+    """Rows lose, as half their deviance, this function of their mean less its mean over them."""
+    mean = max(mean, _TINY)
+    return -mean * log2(mean) * LN2

@@ -1,0 +1,179 @@
+"""What a model's answers mean. Other code asks a target, rather than which one it has."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from scipy.special import entr
+from sklearn.metrics import d2_tweedie_score, make_scorer
+
+from .intervals import Groups, Interval
+from .labels import Labels, read_amounts, read_classes
+from .losses import LOSSES, SQUARED_ERROR, Loss, loss_named_in
+from .running import decisions_of
+from .tree import Tree, formulas_of, weights_of
+
+
+class Target:
+    """Answers are a table, with a line for each row."""
+
+    decides: ClassVar[bool] = False  # the answers are probabilities, which lead to a class
+    method: ClassVar[str] = "predict"  # by which any estimator gives such answers
+
+    @property
+    def names(self) -> list[str]:
+        """Of the columns of the answers, if there are several."""
+        return []
+
+    @property
+    def scoring(self) -> Any:
+        raise NotImplementedError
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """The plain data by which a fitted estimator remembers it."""
+        raise NotImplementedError
+
+    def as_fitted(self, estimator: Any, costs: np.ndarray) -> "Target":
+        """The one of this kind that an estimator remembers."""
+        raise NotImplementedError
+
+    def read(self, y: Any, n_rows: int) -> Labels:
+        raise NotImplementedError
+
+    def strata(self, labels: Labels) -> np.ndarray:
+        """By row: a code whose shares folds and resamples keep."""
+        return np.zeros_like(labels.codes)
+
+    def predict(self, answers: np.ndarray) -> np.ndarray:
+        return answers[:, 0]
+
+    def summarise(self, answers: np.ndarray) -> dict[str, np.ndarray]:
+        """The columns of a table that reports them."""
+        return {"prediction": self.predict(answers)}
+
+    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> np.ndarray:
+        """Which predictions differ; numbers, by more than this multiple of the spread of ours."""
+        return np.abs(ours - theirs) > tolerance * np.std(ours)
+
+    def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
+        """For each column of the answers: what it should be on average."""
+        raise NotImplementedError
+
+    def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
+        raise NotImplementedError
+
+    def gains(self, tree: Tree) -> np.ndarray:
+        """By node: the loss that its test saves."""
+        raise NotImplementedError
+
+
+class Cutoff(NamedTuple):
+    """A threshold classifier's rule: the class ``positive``, from this probability on."""
+
+    positive: int
+    threshold: float
+
+
+@dataclasses.dataclass(eq=False)
+class Classes(Target):
+    """Before a fit it knows no classes."""
+
+    decides, method = True, "predict_proba"
+
+    classes: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0))
+    costs: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((0, 0)))
+    cutoff: Cutoff | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(map(str, self.classes))
+
+    @property
+    def scoring(self) -> Any:
+        return "f1_weighted"
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return {"classes_": self.classes}
+
+    def as_fitted(self, estimator: Any, costs: np.ndarray) -> Target:
+        return Classes(estimator.classes_, costs)
+
+    def read(self, y: Any, n_rows: int) -> Labels:
+        return read_classes(y, n_rows)
+
+    def strata(self, labels: Labels) -> np.ndarray:
+        return labels.codes
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The place of the class that each row of probabilities leads to."""
+        if self.cutoff is None:
+            return decisions_of(probabilities, self.costs)
+        positive, threshold = self.cutoff
+        return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+
+    def predict(self, answers: np.ndarray) -> np.ndarray:
+        return self.classes.take(self.decide(answers))
+
+    def summarise(self, answers: np.ndarray) -> dict[str, np.ndarray]:
+        places = self.decide(answers)
+        chances = answers[np.arange(len(places)), places]
+        return {"prediction": self.classes[places], "probability": chances}
+
+    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> np.ndarray:
+        return ours != theirs
+
+    def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
+        labels, known = self.read(y, n_rows), self.classes.tolist()
+        if strays := [label for label in labels.classes.tolist() if label not in known]:
+            raise ValueError(f"y holds {strays[0]!r}, but the model's classes are {known}.")
+        places = np.array([known.index(label) for label in labels.classes.tolist()])[labels.codes]
+        return [places == place for place in range(len(known))]
+
+    def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
+        return groups.wilson_interval(observed)
+
+    def gains(self, tree: Tree) -> np.ndarray:
+        weights, parents = weights_of(tree), tree.parent[1:]
+        entropy = entr(tree.class_weights).sum(axis=1) - entr(weights)
+        below, carried = (np.bincount(parents, x[1:], tree.node_count) for x in (entropy, weights))
+        # Children can weigh more or less than their parent, if rows were copied or dropped.
+        return entropy - below * weights / np.where(carried > 0, carried, 1)
+
+
+@dataclasses.dataclass(eq=False)
+class Amounts(Target):
+    loss: Loss = SQUARED_ERROR
+
+    @property
+    def scoring(self) -> Any:
+        """The share of its own loss that a model explains."""
+        return make_scorer(d2_tweedie_score, power=self.loss.power) if self.loss.power else "r2"
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return {"_loss": {"loss": self.loss.name, "power": self.loss.power}}
+
+    def as_fitted(self, estimator: Any, costs: np.ndarray) -> Target:
+        return Amounts(loss_named_in(estimator._loss))
+
+    def read(self, y: Any, n_rows: int) -> Labels:
+        return read_amounts(y, n_rows)
+
+    def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
+        return [self.read(y, n_rows).y]
+
+    def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
+        return (groups.poisson_interval if self.loss.power else groups.student_interval)(observed)
+
+    def gains(self, tree: Tree) -> np.ndarray:
+        loss = SQUARED_ERROR if formulas_of(tree) else self.loss  # as their terms' gains are
+        steps = 2 * weights_of(tree)[1:] * loss.of(tree.value[1:], tree.value[tree.parent[1:]])
+        return np.bincount(tree.parent[1:], steps, tree.node_count)
+
+
+def target_named_in(params: Mapping[str, Any]) -> Target:
+    """By the loss, among an estimator's checked parameters."""
+    return Amounts(loss_named_in(params)) if params["loss"] in LOSSES else Classes()

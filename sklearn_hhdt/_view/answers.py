@@ -1,0 +1,221 @@
+"""The words for a tree's answers: a class for each target."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._model.targets import Amounts, Classes
+from .._model.tree import terms_at
+from .thresholds import show_exactly
+from .view import TreeView
+from .wording import Wording
+
+_DIGITS = 4
+_MAX_CLASSES_SHOWN = 4
+
+
+class Words(Wording):
+    """A node's *level* is the one number by which it is coloured, and set against what is seen."""
+
+    answer_noun: str
+    scale_title: str
+    scale_factor = 1  # from a level to the number on an axis
+    scale_unit = ""
+
+    def __init__(self, view: TreeView, shows_level: bool = False, numbers: bool = False) -> None:
+        super().__init__(view, numbers)
+        self.shows_level = shows_level
+
+    @property
+    def has_one_scale(self) -> bool:
+        """Whether the levels of all nodes are of one thing."""
+        return True
+
+    def column_of_level(self, node: int) -> int:
+        """Among the answers."""
+        return 0
+
+    def level(self, node: int) -> float:
+        return float(self.view.answers[node, self.column_of_level(node)])
+
+    def number(self, level: float) -> str:
+        raise NotImplementedError
+
+    def level_text(self, node: int) -> str:
+        raise NotImplementedError
+
+    def scale_marks(self) -> list[float]:
+        """Levels that a scale must reach. One after the first is drawn on it."""
+        return []
+
+    def answer(self, node: int) -> str:
+        raise NotImplementedError
+
+    def details(self, node: int) -> list[str]:
+        """What a line of text says of a leaf, after its rows."""
+        return []
+
+    def leaf_lines(self, node: int, in_full: bool) -> list[str]:
+        raise NotImplementedError
+
+    def fields(self, node: int) -> dict[str, Any]:
+        """A leaf's answer, as the columns of a table of rules."""
+        raise NotImplementedError
+
+    def cells(self, node: int) -> dict[str, str]:
+        """The same in print, by title."""
+        raise NotImplementedError
+
+    def notes(self) -> list[str]:
+        return []
+
+    def size_and_level(self, node: int) -> str:
+        return self.amount(node) + (f", {self.level_text(node)}" if self.shows_level else "")
+
+    def box(self, node: int, in_full: bool = False) -> list[str]:
+        """The lines of a node in a drawing."""
+        view = self.view
+        if view.children(node):
+            return [*self.terms(terms_at(view.tree, node)), self.size_and_level(node)]
+        first, *rest = self.leaf_lines(node, in_full)
+        if self.numbers and not view.tree.n_children[node]:
+            first = f"leaf {node}: {first}"
+        return list(filter(None, [first, *rest, self.cut_note(node)]))
+
+
+class ClassWords(Words):
+    answer_noun, scale_factor, scale_unit = "class shares", 100, " (%)"
+
+    @property
+    def has_one_scale(self) -> bool:
+        return len(self.view.classes) == 2
+
+    @cached_property
+    def scale_title(self) -> str:  # type: ignore[override]
+        name, cutoff = self.view.classes[self.view.positive], self.view.decisive_risk
+        return f"Risk of {name}; above the cut-off, {100 * cutoff:.3g}%, that is the decision"
+
+    def scale_marks(self) -> list[float]:
+        return [0.0, self.view.decisive_risk]
+
+    def column_of_level(self, node: int) -> int:
+        return self.view.positive if self.has_one_scale else self.view.labels[node]
+
+    def number(self, level: float) -> str:
+        return self.percent(level, int(self.view.estimator.loss == "log_loss"))
+
+    def level_text(self, node: int) -> str:
+        return f"risk {self.number(self.level(node))}"
+
+    def share(self, node: int) -> float:
+        """The probability of the node's class."""
+        return float(self.view.answers[node, self.view.labels[node]])
+
+    def answer(self, node: int) -> str:
+        return self.view.classes[self.view.labels[node]]
+
+    @cached_property
+    def _has_numeric_classes(self) -> bool:
+        return any(name[-1:].isdigit() for name in self.view.classes)
+
+    def _shares(self, node: int) -> list[str]:
+        """The leading classes, each with its probability."""
+        view, form = self.view, "P({}) = {}" if self._has_numeric_classes else "{} {}"
+        shares = view.answers[node] * (view.weights[node] > 0)
+        order = [place for place in np.argsort(-shares, kind="stable") if shares[place]]
+        shown = [form.format(view.classes[p], self.number(shares[p])) for p in order]
+        is_short = len(shown) <= _MAX_CLASSES_SHOWN
+        return shown if is_short else [*shown[: _MAX_CLASSES_SHOWN - 1], "..."]
+
+    def details(self, node: int) -> list[str]:
+        return self._shares(node) if self.share(node) < 1 else []
+
+    def leaf_lines(self, node: int, in_full: bool) -> list[str]:
+        # A bare number would not be taken for a class.
+        name = f"class {self.answer(node)}" if self._has_numeric_classes else self.answer(node)
+        size = self.size_and_level(node)
+        if self.view.weights[node] and not self.shows_level:
+            size += f", {self.number(self.share(node))}"
+        is_first_shown = self.share(node) == self.view.answers[node].max()
+        return [name, size, *self._shares(node)[int(is_first_shown) :]] if in_full else [name, size]
+
+    def fields(self, node: int) -> dict[str, Any]:
+        label = self.view.target.classes[self.view.labels[node]]
+        is_renamed = self.view.classes != self.view.target.names
+        return {
+            "prediction": self.answer(node) if is_renamed else label,
+            "probability": self.share(node),
+        }
+
+    def cells(self, node: int) -> dict[str, str]:
+        name = self.view.classes[self.column_of_level(node)]
+        title = f"Risk of {name}" if self.has_one_scale else "Probability"
+        return {"Decision": self.answer(node), title: self.number(self.level(node))}
+
+    def notes(self) -> list[str]:
+        if (cutoff := self.view.cutoff) is not None:
+            name = self.view.classes[cutoff.positive]
+            return [f"The class is {name} from a probability of {cutoff.threshold:.6g} on."]
+        has_costs = self.view.target.costs.size
+        return ["The class is the one of least expected cost."] if has_costs else []
+
+
+class AmountWords(Words):
+    answer_noun, scale_title = "mean", "Mean prediction"
+
+    @cached_property
+    def _spread(self) -> float:
+        return float(np.ptp(self.view.tree.value)) or math.inf
+
+    def number(self, level: float) -> str:
+        """With enough digits of its own, and enough to tell the leaves apart."""
+        size = min(abs(level), self._spread)
+        if not (size and math.isfinite(level)):
+            return f"{level + 0.0:g}"
+        decimals = _DIGITS - 1 - math.floor(math.log10(max(size, 1e-12 * abs(level))))
+        if not 1e-5 < abs(level) < 1e15:
+            return f"{level:.{decimals + math.floor(math.log10(abs(level))) + 1}g}"
+        text = f"{level:,.{max(decimals, 0)}f}"
+        return text.rstrip("0").removesuffix(".") if decimals > 0 else text
+
+    def level_text(self, node: int) -> str:
+        return f"mean {self.number(self.level(node))}"
+
+    def _parts(self, node: int) -> list[str]:
+        """A leaf's amount, or its formula term by term."""
+        if (formula := self.view.formulas.get(node)) is None:
+            return [self.number(self.level(node))]
+        parts = [show_exactly(formula.intercept)]
+        for term in formula.terms:
+            factor, low, high, fill = map(show_exactly, (abs(term.coefficient), *(term.clip or ())))
+            sign, name = "-" if term.coefficient < 0 else "+", self.view.features[term.feature]
+            parts.append(f"{sign} {factor} * clip({name}, {low}, {high}, gap={fill})")
+        return (
+            [f"exp({parts[0]}", *parts[1:-1], f"{parts[-1]})"] if self.view.tree.is_log else parts
+        )
+
+    def answer(self, node: int) -> str:
+        return " ".join(self._parts(node))
+
+    def leaf_lines(self, node: int, in_full: bool) -> list[str]:
+        size = self.size_and_level(node) if node in self.view.formulas else self.amount(node)
+        return [*self._parts(node), size]
+
+    def fields(self, node: int) -> dict[str, Any]:
+        formula = {"formula": self.answer(node)} if self.view.formulas else {}
+        return {"prediction": self.level(node), **formula}
+
+    def cells(self, node: int) -> dict[str, str]:
+        return {"Prediction": self.answer(node)}
+
+    def notes(self) -> list[str]:
+        note = "clip holds a column within the leaf's training range, and fills a gap."
+        return [note] if self.view.formulas else []
+
+
+def words_for(view: TreeView, shows_level: bool = False, numbers: bool = False) -> Words:
+    return {Classes: ClassWords, Amounts: AmountWords}[type(view.target)](
+        view, shows_level, numbers
+    )

@@ -86,12 +86,15 @@ def _title(test: Mapping[str, Any]) -> str:
     return repr(test["column"]) if "column" in test else "a sum"
 
 
+def is_whole(skeleton: Any) -> bool:
+    return all(None not in (test.get("branches") or [None]) for test in tests_in(skeleton))
+
+
 def describe_skeleton(skeleton: Any) -> str:
     tests = list(tests_in(skeleton))
     if not tests:
         return "" if skeleton is None else "The single leaf was given, not learned"
-    is_whole = all(None not in (test.get("branches") or [None]) for test in tests)
-    if is_whole:
+    if is_whole(skeleton):
         return "The tests were given, not learned"
     return f"{len(tests)} of the tests {'was' if len(tests) == 1 else 'were'} given, not learned"
 

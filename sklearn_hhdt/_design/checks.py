@@ -23,14 +23,14 @@ def check_leaf_terms(name: str, value: Any) -> None:
     check_integer(name, value, 0, MAX_TERMS)
 
 
-def _by_column(name: str, value: Any) -> Any:
+def by_column(name: str, value: Any) -> Any:
     if isinstance(value, str | bytes | set) or not np.iterable(value):
         raise ValueError(f"{name} must be a list, or a dict by column name; got {value!r}.")
     return value.items() if hasattr(value, "items") else enumerate(value)
 
 
 def check_directions(name: str, value: Any) -> None:
-    for key, direction in _by_column(name, value):
+    for key, direction in by_column(name, value):
         if not isinstance(direction, Real) or direction not in (-1, 0, 1):
             raise ValueError(f"{name}[{key!r}] must be 1, 0 or -1; got {direction!r}.")
 
@@ -82,7 +82,7 @@ def describe_teacher(value: Any) -> str:
 
 
 def check_column_costs(name: str, value: Any) -> None:
-    for key, cost in _by_column(name, value):
+    for key, cost in by_column(name, value):
         check_number(f"{name}[{key!r}]", cost, 0)
 
 

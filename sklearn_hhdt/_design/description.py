@@ -10,6 +10,7 @@ from .._data.schema import Schema
 from .._data.skeleton import describe_skeleton
 from .._model.losses import LOSSES
 from .components import COMPONENTS, DEFAULTS, options_of
+from .growers import implied_by
 from .parameters import Params, idle_parameters, is_default
 
 _MAX_COSTS_NAMED = 12
@@ -21,7 +22,7 @@ def describe(params: Params, classes: Sequence[Any] = (), schema: Schema | None 
     The classes and the schema are those of a fit, if there has been one.
     """
     p = {**DEFAULTS, **params}
-    p |= {"missing_distribute": "learned"} if p["growth"] == "evolved" else {}
+    p |= implied_by(p)
     text = str(Criterion(p["criterion"]))
     named = NAMED.get(text)
     title = named.title if named else f"the criterion {text}"

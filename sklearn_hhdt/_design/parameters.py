@@ -12,6 +12,7 @@ from .._induction import plan
 from .._induction.plan import Answering, Finish, Growth, Plan, Pruning, Stops
 from .._model.losses import LOSSES
 from .components import COMPONENTS, DEFAULTS, as_criterion, options_of
+from .growers import implied_by
 
 Params = Mapping[str, Any]
 
@@ -89,8 +90,7 @@ def _part(part: Any, values: tuple[Any, ...], idle: frozenset[str]) -> Any:
 def to_plan(params: Params, changes: Params | None = None) -> Plan:
     """The plan of checked parameters. Those that cannot matter leave no trace in it."""
     p = {**DEFAULTS, **params, **(changes or {})}
-    if p["growth"] == "evolved":
-        p["missing_distribute"] = _gaps_of_evolution(p)
+    p |= implied_by(p)
     idle, (growing, stopping, pruning, answering) = idle_parameters(p), _READERS
     growth, stops = _part(Growth, growing(p), idle), _part(Stops, stopping(p), idle)
     cuts = _part(Pruning, pruning(p), idle)
@@ -102,7 +102,6 @@ def to_plan(params: Params, changes: Params | None = None) -> Plan:
     if cuts.loss >= plan.SQUARED_LOSS:
         growth = growth._replace(grown_for=cuts.loss, criterion=as_criterion("gini"))
     if growth.leaf_terms:
-        _refuse_beside_formulas(p)
         limits = stops._replace(max_path_leaves=cuts.max_leaves)
         growth = growth._replace(limits=limits, ridge=p["smoothing"])
     # Other pruners judge a node by all that grows below it, whether or not that is kept.
@@ -112,32 +111,6 @@ def to_plan(params: Params, changes: Params | None = None) -> Plan:
         min_errors = max(0.0, cuts.leaf_penalty) if knows_loss else 0.0
         stops = stops._replace(max_path_leaves=cuts.max_leaves, min_errors=min_errors)
     return Plan(growth, Finish(stops, cuts, _part(Answering, answering(p), idle)))
-
-
-def _gaps_of_evolution(params: Params) -> str:
-    """An evolved tree moves its tests about, and each must take its own gaps along."""
-    allowed = {
-        "missing_distribute": ("fractional", "learned"),
-        "thresholds": ("midpoint", "rounded"),
-    }
-    for name, values in allowed.items():
-        if params[name] not in values:
-            raise ValueError(
-                f"growth='evolved' cannot work with {name}={params[name]!r}. Use {values[1]!r}, or "
-                "greedy growth."
-            )
-    return "learned"
-
-
-def _refuse_beside_formulas(params: Params) -> None:
-    """Splits for formulas have a search of their own, and each row needs its one formula."""
-    for name, value in {
-        "growth": "greedy",
-        "max_terms": 1,
-        "missing_distribute": "learned",
-    }.items():
-        if params[name] != value:
-            raise ValueError(f"leaf_terms needs {name}={value!r}; got {params[name]!r}.")
 
 
 def data_parameters(params: Params) -> dict[str, Any]:

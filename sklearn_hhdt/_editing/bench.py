@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from .._data.skeleton import check_skeleton, read_skeleton, write_skeleton
+from .._design.growers import below_given_tests
 from .._design.parameters import to_plan
 from .._estimators.faults import warn_of_faults
 from .._induction.induce import pass_rows
@@ -28,8 +29,8 @@ class Bench:
     def fitted(self, skeleton: Any, **changes: Any) -> Any:
         """The estimator of a skeleton. ``changes`` to the design hold for its free branches."""
         check_skeleton("skeleton", skeleton)
-        if self.plan.growth.evolves and skeleton is not None:  # evolution would move given tests
-            changes |= {"growth": "greedy", "missing_distribute": "learned"}
+        if skeleton is not None:
+            changes |= below_given_tests(self.params)
         plan = to_plan(self.params | changes) if changes else self.plan
         training = self.training._replace(skeleton=read_skeleton(skeleton, self.encoded.schema))
         tree, cost = pass_rows(training.skeleton, training, plan)

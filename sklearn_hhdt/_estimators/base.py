@@ -16,6 +16,7 @@ from .._data.schema import Schema
 from .._design.checks import check_teacher_suits
 from .._design.components import DEFAULTS, options_of
 from .._design.description import describe, describe_constraints
+from .._design.growers import refuse_unsupported
 from .._design.parameters import check_parameters, data_parameters, to_plan
 from .._induction.data.columns import TrainingData
 from .._induction.induce import induce
@@ -56,6 +57,7 @@ class BaseTree(BaseModel):
         params |= {"random_state": seed} if is_open else {}
         plan = to_plan(params)
         encoded, training = self._prepare(params, X, y, sample_weight)
+        refuse_unsupported(params, training.traits.has_multiway)
         self._adopt_fit(encoded, *induce(training, plan))
         self._seed = seed
         if params["skeleton"] is not None:

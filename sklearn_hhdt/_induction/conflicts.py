@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._kernels.nodes import FREE
-from .._model.tests import Test, breadth_first, is_complete
+from .._model.tests import Test, breadth_first
 from .column_choice import BUDGET_SLACK, columns_of
 from .data.columns import TrainingData
 from .growing.arena import Arena
@@ -11,10 +11,6 @@ from .plan import UNLIMITED, Growth
 
 
 def refuse_conflicts(data: TrainingData, growth: Growth) -> None:
-    if growth.leaf_terms and data.columns.features["direction"].any():
-        raise ValueError(
-            "leaf_terms cannot keep monotonic_cst, as formulas need not meet at a cut."
-        )
     if data.skeleton == FREE:
         return
     features = data.columns.features
@@ -27,11 +23,6 @@ def refuse_conflicts(data: TrainingData, growth: Growth) -> None:
     sums = [node for node in breadth_first(data.skeleton) if isinstance(node, Test) and node.is_sum]
     if any(features["direction"][term.feature] for test in sums for term in test.terms):
         raise ValueError("A sum in skeleton has a column of monotonic_cst, which no sum can keep.")
-    if growth.evolves and not is_complete(data.skeleton):
-        raise ValueError(
-            "growth='evolved' moves every test, so it cannot grow below a skeleton. Use greedy "
-            "growth, or give the whole tree."
-        )
 
 
 def within_reach(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._design.components import as_criterion
+from ..._design.growers import refuse_unsupported
 from ..._design.parameters import PREPARING_PARAMETERS, is_default, to_plan
 from ..._induction.equivalence import essential_growth
 from ..._induction.plan import Finish, Growth, Plan, Stops, as_records, loosest
@@ -14,7 +15,7 @@ from ..._kernels.predict import EXPLORE
 from ..._storage.checkpoint import Checkpoint, padded
 from ..._storage.fingerprint import fingerprint
 from ..data.template import Preparation
-from .jobs import FitJob, Outcome, TreeJob
+from .jobs import Failure, FitJob, Outcome, TreeJob
 from .objectives import Means
 from .workers import RunJobs
 from .workload import Workload
@@ -85,6 +86,23 @@ class Evaluator:
         ]
 
     def _score(self, candidates: list[dict[str, Any]]) -> list[Result]:
+        refusals = list(map(self._refusal, candidates))
+        scored = iter(
+            self._score_sound([x for x, no in zip(candidates, refusals, strict=True) if not no])
+        )
+        return [refusal or next(scored) for refusal in refusals]
+
+    def _refusal(self, params: dict[str, Any]) -> Result | None:
+        try:
+            refuse_unsupported(self._own | params, self.workload.has_groups)
+        except ValueError as error:
+            if self._raises:
+                raise
+            measures = np.full((len(self._folds), self.workload.n_measures), np.nan)
+            return Result(measures, Failure(error).text)
+        return None
+
+    def _score_sound(self, candidates: list[dict[str, Any]]) -> list[Result]:
         if not candidates:
             return []
         preparations = [self.preparation(params) for params in candidates]

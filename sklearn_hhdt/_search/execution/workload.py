@@ -59,6 +59,7 @@ class Workload:
             n_tested = np.count_nonzero(np.bincount(test.y, test.weights))
             is_complete[fold.dataset] &= len(encoded.classes) == n_tested == n_classes
         self.traits = Traits(*map(any, zip(*traits, strict=True)))
+        self.has_groups = self.traits.has_multiway
         self.predicts_gaps = self.traits.has_gaps or has_test_gaps
         if not template.is_stock or varies_input:  # then nothing is known not to matter
             self.traits, self.predicts_gaps = Traits(*[True] * len(self.traits)), True

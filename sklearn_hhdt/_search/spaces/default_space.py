@@ -1,10 +1,11 @@
 """The default space of MOHeadDTSearch. docs/accuracy.md has the ablations behind it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._design.genome import Design
+from ..._design.growers import EVOLVED, follows_all
 from ..execution.workload import Workload
 from .design_space import DesignSpace, Request
 from .paths import measure, space_of_paths
@@ -59,15 +60,7 @@ def _designs(
 
 def can_evolve(request: Request) -> bool:
     """Not if the user asks for something that evolved growth refuses, or would override."""
-    suits: dict[str, tuple[Any, ...]] = {
-        "thresholds": ("midpoint", "rounded"),
-        "binary_splits": (True, "one_vs_rest"),
-        "missing_distribute": ("learned",),
-        "missing_split": (),
-        "missing_predict": (),
-        "skeleton": (None,),
-    }
-    return all(value in suits[name] for name in suits for value in request.grid(name, ()))
+    return follows_all(EVOLVED, lambda name: request.grid(name, ()))
 
 
 def with_column_budgets(request: Request, workload: Workload) -> Request:

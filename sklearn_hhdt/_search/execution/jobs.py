@@ -27,7 +27,7 @@ class TreeJob(NamedTuple):
 
 
 class FitJob(NamedTuple):
-    """Make a fitted classifier and call the scorer, as GridSearchCV does."""
+    """Fit one candidate, and call the scorers on it or on its answers."""
 
     fold: int
     preparation: Preparation

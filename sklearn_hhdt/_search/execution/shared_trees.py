@@ -92,8 +92,10 @@ class SharedTrees:
             first = end
         return errors
 
-    def finish(self, designer: Designer, job: FitJob, plan: Plan) -> tuple[Tree, int]:
+    def finish(
+        self, designer: Designer, job: FitJob, plan: Plan, counts_rows: bool
+    ) -> tuple[Tree, int]:
         growth = essential_growth(plan.growth, designer.data.traits)
         if not self._load_tree(designer, job, growth):
             designer.grow(growth, plan.finish.stops)
-        return finish_tree(designer, plan)
+        return finish_tree(designer, plan, counts_rows)

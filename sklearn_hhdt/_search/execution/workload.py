@@ -1,6 +1,7 @@
 """The scoring of candidates on folds. This is what workers hold."""
 
 import itertools
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any
 
@@ -14,13 +15,14 @@ from ..._design.parameters import to_plan
 from ..._induction.data.table import Table, Traits, find_traits
 from ..._induction.designing import Designer
 from ..._induction.workspace import new_results
-from ..._model.tree import features_read, formulas_of
+from ..._model.predictor import Predictor
+from ..._model.tree import formulas_of
 from ..data.cache import Cache
 from ..data.dataset import Dataset, Split, naming
 from ..data.folds import Folds
 from ..data.template import Template
 from ..scoring.metrics import find_metric, score_results
-from ..scoring.scorers import apply_scorer
+from ..scoring.scorers import apply_scorer, metric_of, score_answers
 from .jobs import BRIER, MEASURES, Failure, FitJob, Outcome, OutOfTime, TreeJob, failed
 from .objectives import OBJECTIVES
 from .shared_trees import SharedTrees
@@ -67,6 +69,7 @@ class Workload:
             [find_metric(scoring, each, is_whole) for scoring in scorings]
             for each, is_whole in zip(datasets, is_complete, strict=True)
         ]
+        self._parts = [metric_of(scoring, datasets[0].target) for scoring in scorings]
         self.scores_in_bulk = template.is_stock and all(map(all, self._metrics))
 
     @property
@@ -91,12 +94,9 @@ class Workload:
         return outcomes
 
     def _run_alike(self, jobs: list[Any], deadline: float | None) -> list[Outcome]:
-        fold, preparation, outcomes = jobs[0].fold, jobs[0].preparation, []
+        fold, preparation = jobs[0].fold, jobs[0].preparation
         if not self.template.is_stock:
-            for job in jobs:
-                self.trees.check_time(deadline)
-                outcomes.append(self._fit_and_score(job, None))
-            return outcomes
+            return self._each(jobs, deadline, self._fit_alone)
         self.trees.check_time(deadline)
         try:
             encoded, test = self.folds.encoded(fold, preparation)
@@ -107,10 +107,9 @@ class Workload:
         with self.trees.designer(jobs[0], training, deadline) as designer:
             if self.scores_in_bulk:
                 return self._score_in_bulk(jobs, designer, encoded, test)
-            for job in jobs:
-                self.trees.check_time(deadline)
-                outcomes.append(self._fit_and_score(job, (designer, encoded)))
-        return outcomes
+            return self._each(
+                jobs, deadline, lambda job: self._derive(job, designer, encoded, test)
+            )
 
     def _score_in_bulk(
         self, jobs: list[TreeJob], designer: Designer, encoded: Encoded, test: Table
@@ -139,27 +138,47 @@ class Workload:
             outcomes.append(Outcome(measures[start:stop], failures))
         return outcomes
 
-    def _fit_and_score(self, job: FitJob, shared: tuple[Designer, Encoded] | None) -> Outcome:
-        try:
-            if shared is None:
-                classifier = self.fit(job.fold, job.params)
-            else:
-                classifier = self._unfitted(job.fold, job.params)
-                (designer, encoded), plan = shared, to_plan(self.template.own_params | job.params)
-                classifier._adopt_fit(encoded, *self.trees.finish(designer, job, plan))
-            score, *others = (self.score(job.fold, classifier, each) for each in self.scorings)
-        except CancelledError:
-            raise
-        except Exception as error:
-            return failed(1, self.n_measures, error)
-        tree = classifier.tree_
-        n_terms = np.count_nonzero(tree.feature >= 0) + len(tree.term_features)
-        n_terms += sum(len(formula.terms) for formula in formulas_of(tree).values())
-        sizes = [tree.node_count, classifier._cost, classifier.get_n_leaves(), n_terms]
-        price = costs_of_columns(classifier.column_costs, classifier._schema)[
-            features_read(tree)
-        ].sum()
-        return Outcome(np.array([[score, *sizes, np.nan, price, *others]]), {})
+    def _each(
+        self, jobs: list[FitJob], deadline: float | None, measure: Callable[[FitJob], list[float]]
+    ) -> list[Outcome]:
+        outcomes = []
+        for job in jobs:
+            self.trees.check_time(deadline)
+            try:
+                outcomes.append(Outcome(np.array([measure(job)]), {}))
+            except CancelledError:
+                raise
+            except Exception as error:
+                outcomes.append(failed(1, self.n_measures, error))
+        return outcomes
+
+    def _fit_alone(self, job: FitJob) -> list[float]:
+        model = self.fit(job.fold, job.params)
+        scores = [self.score(job.fold, model, each) for each in self.scorings]
+        prices = costs_of_columns(model.column_costs, model._schema)
+        return _measures(scores, model._predictor, model._cost, prices)
+
+    def _derive(
+        self, job: FitJob, designer: Designer, encoded: Encoded, test: Table
+    ) -> list[float]:
+        """From a shared tree. Only a scorer that is no plain metric gets an estimator."""
+        plan = to_plan(self.template.own_params, job.params)
+        tree, cost = self.trees.finish(designer, job, plan, counts_rows=not all(self._parts))
+        predictor = Predictor.of_tree(encoded.target, tree, plan.finish.answering.missing_predict)
+        if all(self._parts):
+            answers, truth = predictor.answers(test.X), self._truth(job.fold)
+            scores = [score_answers(x, encoded.target, answers, *truth) for x in self._parts if x]
+        else:
+            model = self._unfitted(job.fold, job.params)
+            model._adopt_fit(encoded, tree, cost)
+            scores = [self.score(job.fold, model, each) for each in self.scorings]
+        return _measures(scores, predictor, cost, encoded.features["cost"])
+
+    def _truth(self, fold: int) -> tuple[np.ndarray, np.ndarray | None]:
+        """The test rows' ``y`` and weights."""
+        dataset, rows = self.folds.dataset(fold), self.folds.all[fold].test
+        weights = None if dataset.test_weights is None else dataset.test_weights[rows]
+        return dataset.labels.classes[dataset.labels.codes[rows]], weights
 
     def _unfitted(self, fold: int, params: dict[str, Any]) -> Any:
         changes = self.folds.for_fold(fold, self.template.own_params | params)
@@ -173,12 +192,18 @@ class Workload:
 
     def score(self, fold: int, classifier: Any, scoring: Any) -> float:
         dataset, rows = self.folds.dataset(fold), self.folds.all[fold].test
-        weights = None if dataset.test_weights is None else dataset.test_weights[rows]
         parts = self.folds.parts(fold)
         model, X = classifier, parts.X_test
         if self.template.has_transformers and not isinstance(scoring, str):
             # A user's scorer may look into the pipeline.
             name = self.template.prefix.removesuffix("__").rpartition("__")[2]
             model, X = Pipeline([*parts.steps, (name, classifier)]), take_rows(dataset.X, rows)
-        y = dataset.labels.classes[dataset.labels.codes[rows]]
-        return apply_scorer(scoring, model, X, y, weights)
+        return apply_scorer(scoring, model, X, *self._truth(fold))
+
+
+def _measures(scores: list[float], model: Predictor, cost: int, prices: np.ndarray) -> list[float]:
+    (tree,), price = model.trees, prices[model.features].sum()
+    n_terms = np.count_nonzero(tree.feature >= 0) + len(tree.term_features)
+    n_terms += sum(len(formula.terms) for formula in formulas_of(tree).values())
+    sizes = tree.node_count, cost, np.count_nonzero(tree.n_children == 0), n_terms
+    return [scores[0], *map(float, sizes), np.nan, price, *scores[1:]]

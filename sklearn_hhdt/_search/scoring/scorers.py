@@ -13,7 +13,7 @@ from ..._checks import suggestion
 from ..._compat.libraries import ScorerParts, scorer_parts
 from ..._data.costs import cost_values, named_costs
 from ..._meta import final_step
-from ..._model.targets import Target
+from ..._model.targets import Classes, Target
 from ..data.dataset import Dataset
 from .routing import weight_request
 
@@ -177,12 +177,30 @@ def _accepts_weights(scoring: Any) -> bool:
 
 def apply_scorer(scoring: Any, model: Any, X: Any, y: np.ndarray, weights: Any) -> float:
     if (parts := parts_of(scoring)) is not None and allows_absent_classes(parts):
-        labels = np.union1d(model.classes_, y)
-        proba = np.zeros((len(y), len(labels)))
-        proba[:, np.searchsorted(labels, model.classes_)] = model.predict_proba(X)
-        if len(labels) == 1:
-            return 0.0
-        return parts.sign * float(parts.metric(y, proba, sample_weight=weights, labels=labels))
+        return score_answers(parts, Classes(model.classes_), model.predict_proba(X), y, weights)
     extra = {} if weights is None else {"sample_weight": weights}
     with config_context(enable_metadata_routing=False):
         return float(get_scorer(scoring)(model, X, y, **extra))
+
+
+def metric_of(scoring: Any, target: Target) -> ScorerParts | None:
+    """If the scorer needs nothing of a model but its answers."""
+    parts = parts_of(scoring)
+    return parts if parts and method_of(parts) in ("predict", target.method) else None
+
+
+def score_answers(parts: ScorerParts, target: Any, answers: Any, y: Any, weights: Any) -> float:
+    """What the scorer gives a model that answers so."""
+    options = parts.options | ({} if weights is None else {"sample_weight": weights})
+    if method_of(parts) == "predict":
+        answers = target.predict(answers)
+    elif allows_absent_classes(parts):
+        options["labels"] = labels = np.union1d(target.classes, y)
+        if len(labels) == 1:
+            return 0.0
+        answers, given = np.zeros((len(y), len(labels))), answers
+        answers[:, np.searchsorted(labels, target.classes)] = given
+    elif len(target.classes) <= 2:
+        label = parts.positive_label
+        answers = answers[:, 1 if label is None else target.classes.tolist().index(label)]
+    return parts.sign * float(parts.metric(y, answers, **options))

@@ -9,8 +9,9 @@ from .._compat.docstrings import with_shared_docs
 from .._estimators import HeadDTClassifier, HeadDTRegressor
 from .._evolution.ranking import STRATEGIES
 from .._meta import final_step
+from .._model.targets import Amounts, Classes
 from .._public import public
-from .._storage.checkpoint import FORMAT_VERSION, Checkpoint
+from .._storage.checkpoint import Checkpoint
 from .base import BaseSearch
 from .data.dataset import Dataset
 from .data.template import Template
@@ -21,12 +22,16 @@ from .run import Run
 from .scoring.scorers import counts_plain_errors, score_tolerance
 from .selection import with_brier_score
 from .settings import Settings
-from .spaces.default_space import Aims, default_space
+from .spaces.default_space import Aims, class_recipe
 from .spaces.design_space import DesignSpace, read_request, varies_input
 from .spaces.genome_spaces import format1_space, published_space
+from .spaces.paths import Recipe, space_of_paths
 from .spaces.probing import asks_for_probabilities
-from .spaces.regression_space import regression_space
-from .spaces.released_spaces import format2_space
+from .spaces.regression_space import amount_recipe
+from .spaces.released_spaces import format2_recipe
+
+_RECIPES = {Classes: class_recipe, Amounts: amount_recipe}
+_SPACE, _FIRST_OF_TODAYS_SPACE = "the space", 3
 
 
 @public
@@ -129,9 +134,7 @@ class MOHeadDTSearch(BaseSearch):
                 "'exhaustive', is made of criteria and pruners for classes. Search a regressor in "
                 "the default space."
             )
-        if not self._target.decides:
-            return regression_space(request, workload, _further_aims(settings)[0])
-        if format < FORMAT_VERSION and not is_published:
+        if format < _FIRST_OF_TODAYS_SPACE and not is_published:
             logging.getLogger("sklearn_hhdt").warning(
                 f"sklearn_hhdt: this checkpoint is from release 0.{format}, so the search goes on "
                 "in that release's default space. Use a new folder for today's."
@@ -140,10 +143,14 @@ class MOHeadDTSearch(BaseSearch):
             space = published_space(request) if is_published else format1_space(request)
             space.drop_idle(workload.idle_parameters)
             return space
-        is_soft = asks_for_probabilities(settings.scoring, workload, checkpoint)
-        if format == 2:
-            return format2_space(request, workload, is_soft)
-        return default_space(request, workload, Aims(is_soft, *_further_aims(settings)))
+        if _SPACE not in checkpoint.known:
+            is_soft = asks_for_probabilities(settings.scoring, workload, checkpoint)
+            make = format2_recipe if format == 2 else _RECIPES[type(self._target)]
+            recipe = make(request, workload, Aims(is_soft, *_further_aims(settings)))
+            checkpoint.record({_SPACE: recipe._asdict()})
+        else:
+            recipe = Recipe(**checkpoint.known[_SPACE])
+        return space_of_paths(request, recipe)
 
     def _adapt(self, settings: Settings, space: DesignSpace, datasets: list[Dataset]) -> Settings:
         if not space.is_default or "score" in (self.tolerances or {}):

@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from support import assert_same_search, mixed_table
 
@@ -130,3 +131,12 @@ def test_a_record_with_a_changed_digit_is_not_believed(tmp_path):
     log = tmp_path / "run.log"
     log.write_bytes(log.read_bytes().replace(b"0.75", b"0.95"))
     assert checkpoint.Checkpoint(tmp_path, "run").known == {}
+
+
+def test_a_log_keeps_its_own_space_when_the_default_changes(tmp_path, monkeypatch):
+    (X, y), tree = mixed_table(0, 80), HeadDTClassifier(teacher=None, growth="greedy")
+    search = MOHeadDTSearch(tree, cv=2, random_state=0, checkpoint=tmp_path)
+    first = clone(search).fit(X, y)
+    monkeypatch.setattr("sklearn_hhdt._search.spaces.paths._N_PENALTIES", 5)
+    assert_same_search(first, clone(search).fit(X, y))
+    assert search.set_params(checkpoint=None).fit(X, y).n_designs_ < first.n_designs_

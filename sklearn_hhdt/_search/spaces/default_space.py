@@ -1,14 +1,14 @@
 """The default space of MOHeadDTSearch. docs/accuracy.md has the ablations behind it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._design.genome import Design
 from ..._design.growers import EVOLVED, follows_all
 from ..execution.workload import Workload
-from .design_space import DesignSpace, Request
-from .paths import measure, space_of_paths
+from .design_space import Request
+from .paths import Recipe, class_penalties, measure
 
 _COMMON: Design = {"missing_distribute": "learned", "thresholds": "rounded", "min_samples_leaf": 1}
 # It resists features with many values, and prefers a wide gap among cuts that tie. But it likes
@@ -63,9 +63,9 @@ def can_evolve(request: Request) -> bool:
     return follows_all(EVOLVED, lambda name: request.grid(name, ()))
 
 
-def with_column_budgets(request: Request, workload: Workload) -> Request:
-    is_given = request.mentions("column_budget")
-    return request if is_given else request.with_grid("column_budget", _column_budgets(workload))
+def column_grids(request: Request, workload: Workload, aims: Aims) -> dict[str, list[Any]]:
+    is_wanted = aims.cheap_columns and not request.mentions("column_budget")
+    return {"column_budget": _column_budgets(workload)} if is_wanted else {}
 
 
 def _column_budgets(workload: Workload) -> list[float | None]:
@@ -78,15 +78,16 @@ def _column_budgets(workload: Workload) -> list[float | None]:
     return [*sorted({max(float(costs[0]), float(f"{step:{digits}}")) for step in steps}), None]
 
 
-def default_space(request: Request, workload: Workload, aims: Aims) -> DesignSpace:
+def class_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
     datasets, idle = workload.datasets, workload.idle_parameters
     n_rows, class_rows = measure(datasets)
-    request = with_column_budgets(request, workload) if aims.cheap_columns else request
+    grids = column_grids(request, workload, aims)
     leans = aims.several_scores and not aims.probabilities and not request.mentions("cost_matrix")
     if leans and all(len(each.labels.classes) == 2 for each in datasets):
         # Two scores of labels trade one kind of error against the other.
         costs = [[[0, a], [b, 0]] for x in _LEANINGS for a, b in ((1.0, x), (x, 1.0))]
-        request = request.with_grid("cost_matrix", [None, *costs])
+        grids["cost_matrix"] = [None, *costs]
+    request = request._replace(named=request.named | grids)
     # The refit on a table of frequencies would give a teacher too few rows.
     class_rows = np.inf if any(each.original for each in datasets) else class_rows
     designs = _designs(request, aims.probabilities, n_rows, class_rows)
@@ -94,4 +95,5 @@ def default_space(request: Request, workload: Workload, aims: Aims) -> DesignSpa
     ensured = ["missing_distribute"] * ("missing_distribute" in idle)
     ensured += ["min_samples_leaf"] * (request.nearest("teacher") is not None)
     idle = [name for name in idle if name != "missing_distribute"]
-    return space_of_paths(request, designs, n_rows, idle, aims.probabilities, ensured)
+    penalties = class_penalties(n_rows, request.own["cost_matrix"])
+    return Recipe(designs, penalties, grids, idle, ensured, aims.probabilities)

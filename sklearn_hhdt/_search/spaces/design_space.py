@@ -46,9 +46,6 @@ class Request(NamedTuple):
         """Whether any candidate is to have a parameter that by default is None or 0."""
         return any(self.grid(name, ()))
 
-    def with_grid(self, name: str, values: list[Any]) -> "Request":
-        return self._replace(named=self.named | {name: values})
-
 
 class Axis:
     """One choice in a design: a gene for the option, and perhaps a second for its parameter."""

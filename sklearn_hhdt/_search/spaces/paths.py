@@ -1,7 +1,6 @@
 """A space of a few ways to grow a tree, each with a path of sizes that one grown tree serves."""
 
-from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,40 +14,43 @@ from .design_space import Axis, DesignSpace, Request, single_axis
 _N_PENALTIES, _MAX_OTHER_VALUES = 18, 8
 
 
+class Recipe(NamedTuple):
+    """All that a release chooses of a default space, as plain data that a checkpoint keeps."""
+
+    designs: list[Design]  # which all have the same keys
+    penalties: list[float]
+    grids: dict[str, list[Any]]  # besides the user's
+    idle: list[str]  # the parameters that the data cannot judge
+    ensured: list[str]  # those in which the estimator's own design follows the first of ours
+    has_stopgap: bool
+
+
 def measure(datasets: list[Dataset]) -> tuple[float, float]:
     """The rows of a typical dataset, and of each of its lesser classes."""
     sizes = [(_total_weight(each), _rows_of_a_lesser_class(each)) for each in datasets]
     return tuple(np.median(sizes, axis=0).tolist())
 
 
-def space_of_paths(
-    request: Request,
-    designs: list[Design],
-    n_rows: float,
-    idle: Collection[str],
-    has_stopgap: bool,
-    ensured: Collection[str] = (),
-    penalties: list[float] | None = None,
-) -> DesignSpace:
-    """The designs all have the same keys. The estimator's own takes their ``ensured`` values."""
+def space_of_paths(request: Request, recipe: Recipe) -> DesignSpace:
+    designs, request = recipe.designs, request._replace(named=request.named | recipe.grids)
     own, named, _ = request
     if any(map(request.mentions, options_of("missing_distribute")["learned"].overrides)):
         designs = [design | {"missing_distribute": own["missing_distribute"]} for design in designs]
     # What the user sets or lists replaces the designs' own choice.
     given = [name for name in designs[0] if request.mentions(name)]
     designs = [{name: x for name, x in each.items() if name not in given} for each in designs]
-    sizes = _size_path(request, penalties or _penalties(n_rows, own["cost_matrix"]))
+    sizes = _size_path(request, recipe.penalties)
     others = [name for name in dict.fromkeys([*given, *named]) if name not in sizes.designs[0]]
     axes = [Axis([[each] for each in _distinct(designs)])]
     axes += [single_axis(name, request.grid(name, ())) for name in others]
     start = {name: request.nearest(name) for axis in (*axes, sizes) for name in axis.designs[0]}
-    start |= {name: designs[0][name] for name in ensured if name in designs[0]}
+    start |= {name: designs[0][name] for name in recipe.ensured if name in designs[0]}
     quickest = min(
         designs, key=lambda each: (bool(each.get("teacher")), each.get("growth") == "evolved")
     )
-    stopgap = quickest | sizes.designs[len(sizes.designs) // 2] if has_stopgap else None
+    stopgap = quickest | sizes.designs[len(sizes.designs) // 2] if recipe.has_stopgap else None
     space = DesignSpace(request, axes, designs, [sizes], start, stopgap)
-    space.drop_idle(idle)
+    space.drop_idle(recipe.idle)
     return space
 
 
@@ -83,7 +85,7 @@ def _size_path(request: Request, penalties: list[float]) -> Axis:
     return Axis([[unused | design] for grid in genome.pruners(grids) for design in grid])
 
 
-def _penalties(n_rows: float, cost_matrix: Any) -> list[float]:
+def class_penalties(n_rows: float, cost_matrix: Any) -> list[float]:
     """From a nearly full tree to a few leaves, in even steps of the logarithm."""
     costs = np.ones(1) if cost_matrix is None else cost_values(cost_matrix).ravel()
     low, high = (costs[costs > 0].min(), costs.max()) if costs.any() else (1.0, 1.0)

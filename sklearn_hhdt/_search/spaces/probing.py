@@ -12,11 +12,13 @@ _STUMP = {"max_depth": 1, "teacher": None, "growth": "greedy", "skeleton": None}
 
 
 def asks_for_probabilities(scoring: Any, workload: Workload, checkpoint: Checkpoint) -> bool:
+    if not workload.datasets[0].target.decides:
+        return False
     if (parts := parts_of(scoring)) is not None:
         return method_of(parts) != "predict"
     if checkpoint.started_in == 2:  # it has only the candidates that the answer led to
         return any('"smoothing"' in name and '"loss"' in name for name in checkpoint.known)
-    if _NAME in checkpoint.known:
+    if _NAME in checkpoint.known:  # as in format 3
         return checkpoint.known[_NAME]
     calls: list[None] = []
     try:
@@ -32,5 +34,4 @@ def asks_for_probabilities(scoring: Any, workload: Workload, checkpoint: Checkpo
         workload.score(0, classifier, scoring)
     except Exception:  # the search will meet it again, and report it
         pass
-    checkpoint.record({_NAME: bool(calls)})
     return bool(calls)

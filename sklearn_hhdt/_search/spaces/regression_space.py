@@ -5,26 +5,27 @@ import numpy as np
 from ..._design.genome import Design
 from ..._teaching.synthetic import count_synthetic
 from ..execution.workload import Workload
-from .default_space import can_evolve, with_column_budgets
-from .design_space import DesignSpace, Request
-from .paths import measure, penalty_path, space_of_paths
+from .default_space import Aims, can_evolve, column_grids
+from .design_space import Request
+from .paths import Recipe, measure, penalty_path
 
 _ROWS_FOR_A_TEACHER = 10_000
 _SYNTHETIC_FOR_FORMULAS = 1_000  # their few leaves need fewer rows, and are slower to grow
 _LEAST_PENALTY = 0.02  # which only a target that is nearly free of noise can afford
 
 
-def regression_space(request: Request, workload: Workload, cheap_columns: bool) -> DesignSpace:
+def amount_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
     weight = measure(workload.datasets)[0]
     n_rows = float(np.median([len(each.labels.codes) for each in workload.datasets]))
-    request = with_column_budgets(request, workload) if cheap_columns else request
+    grids = column_grids(request, workload, aims)
     if (most := request.own["leaf_terms"]) and "leaf_terms" not in request.named:
         fewer = (most + 1) // 2 if most > 3 else 1
-        request = request.with_grid("leaf_terms", sorted({most, fewer, 0}, reverse=True))
+        grids["leaf_terms"] = sorted({most, fewer, 0}, reverse=True)
+    request = request._replace(named=request.named | grids)
     n_synthetic = count_synthetic("auto", int(n_rows), len(workload.column_costs))
     designs = _designs(request, n_rows, round(10 * weight / n_rows, 1), n_synthetic)
     penalties = penalty_path(_LEAST_PENALTY * weight / n_rows, weight / min(n_rows / 15, 50))
-    return space_of_paths(request, designs, weight, (), False, penalties=penalties)
+    return Recipe(designs, penalties, grids, [], [], has_stopgap=False)
 
 
 def _designs(request: Request, n_rows: float, smoothing: float, n_synthetic: int) -> list[Design]:

@@ -9,6 +9,7 @@ from .._criteria import Criterion
 from .._design.genome import decode
 from .._public import public
 from .base import BaseTreeClassifier
+from .given import shows_given
 
 _SHARED = """thresholds : {"midpoint", "rounded", "j48"}, default="midpoint"
         Cut halfway between two values; at a number of few digits near there; or, as J48 does, at a
@@ -113,6 +114,7 @@ class EvolvedSplitTreeClassifier(BaseTreeClassifier):
 
     pruning: str | None
 
+    @shows_given
     def __init__(
         self,
         criterion: str | Criterion = "gain_ratio",
@@ -211,6 +213,7 @@ class HeadDTClassifier(BaseTreeClassifier):
     True
     """
 
+    @shows_given
     def __init__(
         self,
         criterion: str | Criterion = "gain_ratio",
@@ -268,7 +271,7 @@ class HeadDTClassifier(BaseTreeClassifier):
         Examples
         --------
         >>> from sklearn_hhdt import HeadDTClassifier
-        >>> HeadDTClassifier.from_genome((14, 0, 1, 1, 3, 0, 0, 1, 24), thresholds="j48")
-        HeadDTClassifier(thresholds='j48')
+        >>> HeadDTClassifier.from_genome((14, 0, 1, 1, 3, 0, 0, 1, 24)).describe()
+        'Gain ratio, multiway splits, error-based pruning'
         """
         return cls(**{**decode(nine_genes), **params})

@@ -9,6 +9,7 @@ from .._model.losses import LOSSES, loss_named_in
 from .._model.targets import Amounts, Target
 from .._public import public
 from .base import BaseTree
+from .given import shows_given
 
 _CHOICES = {
     "loss": LOSSES,
@@ -72,6 +73,7 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
     [320.0]
     """
 
+    @shows_given
     def __init__(
         self,
         *,

@@ -42,12 +42,12 @@ class PlainState:
 def constructor_defaults(cls: type) -> dict[str, Any]:
     """Those of our class that ``cls`` is or extends. Older state lacks the newer of them."""
     ours = next(base for base in cls.__mro__ if base.__module__ == "sklearn_hhdt")
-    return _defaults(vars(ours)["__init__"])
+    return _defaults(ours)
 
 
 @functools.cache
-def _defaults(constructor: Any) -> dict[str, Any]:
-    _, *parameters = inspect.signature(constructor).parameters.values()
+def _defaults(cls: Any) -> dict[str, Any]:
+    _, *parameters = inspect.signature(cls.__init__).parameters.values()
     return {each.name: each.default for each in parameters}
 
 

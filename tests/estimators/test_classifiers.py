@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn import callback, config_context
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
@@ -111,3 +112,11 @@ def test_progress_is_plain_lines_or_a_bar(capsys, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     ESCGESearch(verbose=1, **TINY).fit(*IRIS)
     assert "━" in capsys.readouterr().err
+
+
+def test_repr_shows_what_a_search_will_hold():
+    tree = HeadDTClassifier(teacher=None, random_state=None)
+    assert repr(HeadDTClassifier()) == "HeadDTClassifier()"
+    for model in (tree, clone(tree), MOHeadDTSearch(make_pipeline(tree))):
+        assert "HeadDTClassifier(teacher=None)" in repr(model)
+    assert "max_terms=1" in repr(tree.set_params(max_terms=1))

@@ -93,7 +93,7 @@ def test_a_leaf_holds_the_mean_of_its_own_amounts():
 @pytest.mark.kernels
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("budget", [None, 150])
-@pytest.mark.parametrize("huge", [1e6, 1e9])
+@pytest.mark.parametrize("huge", [1e6, 1e9, 1e13])
 def test_one_huge_amount_leaves_the_others_apart(huge, budget, loss):
     model = HeadDTRegressor(loss=loss, pruning=None, min_samples_branch=1, max_leaf_nodes=budget)
     noisy = np.random.default_rng(0).normal(25, 1, 100)
@@ -193,6 +193,13 @@ def test_a_teachers_predictions_are_what_the_leaves_average():
     model = HeadDTRegressor(teacher=LinearRegression(), n_synthetic=0, max_leaf_nodes=5).fit(X, y)
     taught = pd.Series(LinearRegression().fit(X, y).predict(X))
     np.testing.assert_allclose(model.predict(X), taught.groupby(model.apply(X)).transform("mean"))
+
+
+@pytest.mark.parametrize("params", [{}, {"growth": "evolved"}, {"leaf_terms": 1}])
+def test_rows_without_events_get_a_leaf_of_half_an_event(params):
+    X, y = np.repeat([["a"], ["b"]], 500, axis=0), np.repeat([1, 0], 500)
+    model = HeadDTRegressor(loss="poisson", **params).fit(X, y)
+    np.testing.assert_allclose(model.predict([["a"], ["b"]]), [1, 0.5 / (500 + 0.5 / 0.5)])
 
 
 def test_a_rate_is_never_zero():

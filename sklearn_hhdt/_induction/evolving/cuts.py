@@ -7,8 +7,6 @@ import numpy as np
 
 from ..._compat.jit import helper, inlined
 from ..._kernels.arithmetic import EPSILON, first_heaviest, sort_keys
-from ..builds import AMOUNTS, only_in
-from ..data.anchors import mean_of
 from ..scoring.batch import cleared
 from ..splitting.tally import add_scaled
 from .state import GAP_BIN, GROUPS, ORDERED, SINGLES, Gene, Grid, Nursery, uniform
@@ -135,13 +133,4 @@ def is_sound(left: np.ndarray, whole: np.ndarray, direction: int, nursery: Nurse
         return False
     if min(left[last], whole[last] - left[last]) < nursery.progress.min_rows:
         return False
-    if _lacks_events(left[1], on_left, nursery) or _lacks_events(
-        whole[1] - left[1], on_right, nursery
-    ):
-        return False
     return not direction or direction * ((whole[1] - left[1]) / on_right - left[1] / on_left) >= 0
-
-
-@only_in(AMOUNTS, otherwise=False)
-def _lacks_events(high: float, weight: float, nursery: Nursery) -> bool:
-    return nursery.rules.power > 0 and not mean_of(high, weight)

@@ -114,5 +114,4 @@ class FormulaGrower:
 
     def _is_sound(self, rows: np.ndarray) -> bool:
         sizes = self._data.table.weights[rows].sum() + 1e-6, np.sum(rows < len(self._data.real.y))
-        has_events = not self._fitter.is_log or self._fitter.units[rows].any()
-        return has_events and all(np.greater_equal(sizes, self._floors))
+        return all(np.greater_equal(sizes, self._floors))

@@ -32,7 +32,7 @@ class SplitFinder:
         self._pairs = np.triu_indices(table.shape[1])
         products = (table * self._weights[:, None])[:, self._pairs[0]] * table[:, self._pairs[1]]
         counts = fitter.counts(self._rows) / fitter.scale.repeats
-        tallies = data.table.weights[self._rows], counts, fitter.units[self._rows] > 0
+        tallies = data.table.weights[self._rows], counts
         self._by_row = np.ascontiguousarray(np.column_stack([products, *tallies]))
 
     def _promising(self, terms: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -94,15 +94,14 @@ class SplitFinder:
         known = totals[:, 1:].cumsum(axis=1)
         left = np.stack([known, known + totals[:, :1]], axis=2)
         sides = np.stack([left, left[:, -1:, 1:] - left])
-        is_sound = (sides[..., -3:-1] >= self._floors - 1e-6).all(axis=(0, -1))
-        is_sound &= (sides[..., -1] > 0).all(axis=0) | (not self._fitter.is_log)
-        is_sound[:, :, 1] &= totals[:, :1, -3] > 0
-        is_sound[:, :-1] &= totals[:, 1:-1, -3, None] > 0  # or it repeats the cut before it
+        is_sound = (sides[..., -2:] >= self._floors - 1e-6).all(axis=(0, -1))
+        is_sound[:, :, 1] &= totals[:, :1, -2] > 0
+        is_sound[:, :-1] &= totals[:, 1:-1, -2, None] > 0  # or it repeats the cut before it
         chosen, size = sides[:, is_sound].reshape(-1, sides.shape[-1]), self._pairs[0][-1] + 1
         products = np.empty((len(chosen), size, size))
-        products[:, *self._pairs] = products[:, *self._pairs[::-1]] = chosen[:, :-3]
+        products[:, *self._pairs] = products[:, *self._pairs[::-1]] = chosen[:, :-2]
         errors = np.full(is_sound.shape, np.inf)
-        n_rows = chosen[:, -2] * self._fitter.scale.repeats
+        n_rows = chosen[:, -1] * self._fitter.scale.repeats
         errors[is_sound] = (
             self._fitter.selector.select(products, n_rows)[0].reshape(2, -1).sum(axis=0)
         )

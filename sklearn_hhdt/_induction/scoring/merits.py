@@ -54,18 +54,16 @@ def named_merits(criterion: int, batch: Batch, out: np.ndarray) -> bool:
 
 @helper
 def amount_merits(power: float, batch: Batch, out: np.ndarray) -> None:
-    """The fall in a loss of amounts, for each unit of weight. No branch may lack events."""
+    """The fall in a loss of amounts, for each unit of weight."""
     known, high = batch.shape.known, batch.totals[1]
     fill(out, potential(mean_of(high, known), power) if power else 0.0)
     for branch in range(batch.shape.n_branches):
         cells, sides = cell_lane(batch, branch, 1), side_lane(batch, branch)
         for t in range(len(out)):
-            if not power:
-                out[t] += sides[t] / known * (cells[t] / sides[t] - high / known) ** 2
-            elif mean_of(cells[t], sides[t]) > 0:
+            if power:
                 out[t] -= sides[t] / known * potential(mean_of(cells[t], sides[t]), power)
             else:
-                out[t] = np.nan
+                out[t] += sides[t] / known * (cells[t] / sides[t] - high / known) ** 2
 
 
 @vectorised

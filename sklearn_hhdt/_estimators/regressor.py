@@ -29,12 +29,13 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
 
     Parameters
     ----------
-    loss : {"squared_error", "poisson"}, default="squared_error"
+    loss : {"squared_error", "poisson", "gamma"}, default="squared_error"
         What growth and pruning minimise. ``"poisson"`` is for counts and rates, with any exposure
-        as ``sample_weight``; a leaf's rate is never 0.
+        as ``sample_weight``; a leaf's rate is never 0. ``"gamma"`` is for sizes above 0, whose
+        spread grows with them.
     leaf_terms : int, default=0
         Above 0, a leaf holds a formula of up to so many numeric columns, on the log scale under
-        ``"poisson"``, and splits are chosen for the formulas below them. Each input is clipped to
+        a deviance, and splits are chosen for the formulas below them. Each input is clipped to
         the leaf's training range, and a gap takes a stated value.
     pruning : {"leaf_penalty", None}, default="leaf_penalty"
     leaf_penalty : float or "auto", default="auto"

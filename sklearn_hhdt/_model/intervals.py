@@ -42,3 +42,9 @@ class Groups:
         low = np.nan_to_num(stats.gamma.ppf(_TAIL, events))
         high = stats.gamma.isf(_TAIL, events + 1)
         return low / self._exposure, high / self._exposure
+
+    def ratio_interval(self, amounts: np.ndarray) -> Interval:
+        """Student's, of the logarithm of the mean."""
+        means, (_, high) = self.mean(amounts), self.student_interval(amounts)
+        factors = np.exp(np.minimum(high / np.where(means > 0, means, np.nan) - 1, 50))
+        return means / factors, means * factors

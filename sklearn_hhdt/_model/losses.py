@@ -35,6 +35,8 @@ class Loss(NamedTuple):
 
     def of(self, y: Any, mean: Any) -> np.ndarray:
         """Half the deviance, by row. The weighted mean of ``y`` is the best constant."""
+        if self.power == 2:
+            return np.log(mean / y) + y / mean - 1
         return kl_div(y, mean) if self.power else (y - mean) ** 2 / 2
 
     def gradient(self, y: Any, mean: Any) -> np.ndarray:
@@ -48,7 +50,8 @@ class Loss(NamedTuple):
 
 SQUARED_ERROR = Loss("squared_error", "squared error", 0.0, IDENTITY)
 POISSON = Loss("poisson", "Poisson deviance", 1.0, LOG, "counts or rates")
-LOSSES = {loss.name: loss for loss in (SQUARED_ERROR, POISSON)}
+GAMMA = Loss("gamma", "gamma deviance", 2.0, LOG, "amounts above 0", allows_zero=False)
+LOSSES = {loss.name: loss for loss in (SQUARED_ERROR, POISSON, GAMMA)}
 
 
 def loss_named_in(params: Mapping[str, Any]) -> Loss:

@@ -166,7 +166,13 @@ class Amounts(Target):
         return [self.read(y, n_rows).y]
 
     def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
-        return (groups.poisson_interval if self.loss.power else groups.student_interval)(observed)
+        if not self.loss.power:
+            return groups.student_interval(observed)
+        return (
+            groups.poisson_interval(observed)
+            if self.loss.power == 1
+            else groups.ratio_interval(observed)
+        )
 
     def gains(self, tree: Tree) -> np.ndarray:
         loss = SQUARED_ERROR if formulas_of(tree) else self.loss  # as their terms' gains are

@@ -22,7 +22,8 @@ from sklearn_hhdt import ESCGESearch, HeadDTRegressor, MOHeadDTSearch
 from sklearn_hhdt._teaching.ensemble import fit_ensemble
 from sklearn_hhdt.datasets import load_arff
 
-LOSSES = ["squared_error", "poisson"]
+POWERS = {"squared_error": 0, "poisson": 1, "gamma": 2}
+LOSSES = list(POWERS)
 
 
 @parametrize_with_checks(
@@ -46,7 +47,7 @@ def test_estimator_checks(estimator, check):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", LOSSES[:2])
 @pytest.mark.parametrize("seed", range(6))
 def test_it_equals_scikit_learns_tree(loss, seed):
     rng = np.random.default_rng(seed)
@@ -137,7 +138,7 @@ def test_the_unit_and_origin_of_the_target_change_nothing(factor, offset, leaf_t
 def test_noise_and_constants_give_one_constant_leaf(loss, leaf_terms):
     rng, model = np.random.default_rng(0), HeadDTRegressor(loss=loss, leaf_terms=leaf_terms)
     X = rng.normal(size=(600, 8))
-    for y in (rng.poisson(4, 600), np.full(600, 0.3)):
+    for y in (rng.poisson(4, 600) + 1, np.full(600, 0.3)):
         np.testing.assert_allclose(model.fit(X, y).predict(X), y.mean())
 
 
@@ -159,7 +160,7 @@ def test_a_lone_formula_is_the_usual_regression():
     rng = np.random.default_rng(0)
     X, exposure = rng.normal(size=(3000, 4)), rng.uniform(0.2, 2, 3000)
     y = rng.poisson(exposure * np.exp(0.6 * X[:, 0] - 0.3 * X[:, 1])) / exposure
-    for loss, peer in zip(LOSSES, (LinearRegression(), PoissonRegressor(alpha=0)), strict=True):
+    for loss, peer in zip(LOSSES[:2], (LinearRegression(), PoissonRegressor(alpha=0)), strict=True):
         model = HeadDTRegressor(loss=loss, leaf_terms=3, max_leaf_nodes=1).fit(X, y, exposure)
         intercept, terms = model.tree_.formula(0)
         peer.fit(X[:, :2], y, exposure)
@@ -172,12 +173,16 @@ def test_a_lone_formula_is_the_usual_regression():
 def test_constraints_hold_and_evolution_does_no_harm(seed):
     X, y = amount_table(seed)
     model = HeadDTRegressor(
-        loss=LOSSES[seed % 2], max_leaf_nodes=7, min_samples_leaf=12, column_budget=3, pruning=None
+        loss=LOSSES[seed % len(LOSSES)],
+        max_leaf_nodes=7,
+        min_samples_leaf=12,
+        column_budget=3,
+        pruning=None,
     ).set_params(monotonic_cst={"real": 1, "ties": -1}, random_state=0, n_offspring=60)
     scores = []
     for growth in ("greedy", "evolved"):
         predicted = model.set_params(growth=growth).fit(X, y).predict(X)
-        scores.append(d2_tweedie_score(y, predicted, power=seed % 2))
+        scores.append(d2_tweedie_score(y, predicted, power=POWERS[model.loss]))
         assert np.unique(model.apply(X), return_counts=True)[1].min() >= 12
         for name, sign in model.monotonic_cst.items():
             along = [model.predict(X.assign(**{name: x})) for x in np.linspace(-3, 6, 19)]
@@ -217,6 +222,7 @@ def test_a_rate_is_never_zero():
         (["1", "2", "a"], {}, "must hold numbers"),
         ([1, 2, -1], {"loss": "poisson"}, "negative"),
         ([0, 0, 0], {"loss": "poisson"}, "some events"),
+        ([1, 2, 0], {"loss": "gamma"}, "above 0, but y has a 0"),
         ([1, 2, 3], {"loss": "log_loss"}, "loss"),
         ([1, 2, 3], {"pruning": "error_based"}, "pruning"),
         ([1, 2, 3], {"teacher": GaussianNB()}, "must be a regressor"),
@@ -229,7 +235,9 @@ def test_bad_input_is_named(y, params, cause):
         HeadDTRegressor(**params).fit([[1], [2], [3]], y)
 
 
-@pytest.mark.parametrize("params", [{"n_offspring": 20}, {"leaf_terms": 2, "loss": "poisson"}])
+@pytest.mark.parametrize(
+    "params", [{"n_offspring": 20}, {"leaf_terms": 2, "loss": "poisson"}, {"loss": "gamma"}]
+)
 def test_a_search_has_the_rows_of_a_grid_search(params, tmp_path):
     (X, y), weights = amount_table(0, 150), np.random.default_rng(0).uniform(0.5, 2, 150)
     search = MOHeadDTSearch(HeadDTRegressor(**params), cv=3, random_state=0, checkpoint=tmp_path)
@@ -243,7 +251,7 @@ def test_a_search_has_the_rows_of_a_grid_search(params, tmp_path):
     peer = GridSearchCV(search.estimator, grid, scoring=search.scorer_, cv=3, refit=False)
     peer.fit(X, y, sample_weight=weights)
     np.testing.assert_allclose(results["mean_test_score"][::7], peer.cv_results_["mean_test_score"])
-    power = int("loss" in params)
+    power = POWERS[search.estimator.loss]
     assert search.score(X, y) == pytest.approx(d2_tweedie_score(y, search.predict(X), power=power))
     for changes in ({}, {"checkpoint": None, "n_jobs": 2}):
         assert_same_search(
@@ -336,6 +344,8 @@ def test_it_is_shown_stored_and_edited(loss, leaf_terms):
         expected = (
             stats.chi2.ppf([0.025, 0.975], 2 * there.sum() + np.array([0, 2])) / 2 / len(there)
         )
+    elif loss != "squared_error":
+        expected = there.mean() * np.exp(np.array(expected) / there.mean() - 1)
     np.testing.assert_allclose(report[["lower", "upper"]].tolist(), expected)
     assert report["observed"] == pytest.approx(there.mean())
 

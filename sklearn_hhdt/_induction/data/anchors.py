@@ -47,4 +47,4 @@ def mean_of(high: float, weight: float) -> float:
 def potential(mean: float, power: float) -> float:
     """Rows lose, as half their deviance, this function of their mean less its mean over them."""
     mean = max(mean, _TINY)
-    return -mean * log2(mean) * LN2
+    return log2(mean) * LN2 * (1.0 if power == 2 else -mean)

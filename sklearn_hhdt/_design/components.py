@@ -178,11 +178,14 @@ _ROWS = (
             "error": Option(plan.ERROR_LOSS),
             "log_loss": Option(plan.LOG_LOSS, "log-loss"),
             **{
-                name: Option(plan.DEVIANCE if loss.power else plan.SQUARED_LOSS, loss.title)
+                name: Option(
+                    plan.DEVIANCE if loss.power else plan.SQUARED_LOSS, loss.title, loss.uses
+                )
                 for name, loss in LOSSES.items()
             },
         },
     ),
+    Component("power", 1.5, None, partial(check_number, low=1, high=2, ends="()"), "power {:g}"),
     Component("cost_matrix", None, None, costs.check_costs),
     Component("smoothing", 0.0, "smoothing", _size, "smoothing {:g}"),
     _choice(

@@ -29,10 +29,12 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
 
     Parameters
     ----------
-    loss : {"squared_error", "poisson", "gamma"}, default="squared_error"
+    loss : {"squared_error", "poisson", "gamma", "tweedie"}, default="squared_error"
         What growth and pruning minimise. ``"poisson"`` is for counts and rates, with any exposure
         as ``sample_weight``; a leaf's rate is never 0. ``"gamma"`` is for sizes above 0, whose
-        spread grows with them.
+        spread grows with them, and ``"tweedie"`` for totals of such sizes, which may be 0.
+    power : float in (1, 2), default=1.5
+        For ``"tweedie"``: near 1 it is like Poisson's loss, and near 2 like gamma's.
     leaf_terms : int, default=0
         Above 0, a leaf holds a formula of up to so many numeric columns, on the log scale under
         a deviance, and splits are chosen for the formulas below them. Each input is clipped to
@@ -105,6 +107,7 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
         column_costs: Any = None,
         skeleton: Any = None,
         random_state: Any = None,
+        power: float = 1.5,
     ) -> None:
         self._store(locals())
 

@@ -25,6 +25,7 @@ class Loss(NamedTuple):
     link: Link
     domain: str = ""  # in words
     allows_zero: bool = True
+    uses: tuple[str, ...] = ()  # its fields that are parameters of an estimator
 
     def check(self, y: np.ndarray) -> None:
         if self.link is IDENTITY:
@@ -35,6 +36,10 @@ class Loss(NamedTuple):
 
     def of(self, y: Any, mean: Any) -> np.ndarray:
         """Half the deviance, by row. The weighted mean of ``y`` is the best constant."""
+        if 1 < (p := self.power) < 2:
+            return ((y ** (2 - p) - mean ** (2 - p)) / (2 - p) - (y - mean) * mean ** (1 - p)) / (
+                1 - p
+            )
         if self.power == 2:
             return np.log(mean / y) + y / mean - 1
         return kl_div(y, mean) if self.power else (y - mean) ** 2 / 2
@@ -51,9 +56,11 @@ class Loss(NamedTuple):
 SQUARED_ERROR = Loss("squared_error", "squared error", 0.0, IDENTITY)
 POISSON = Loss("poisson", "Poisson deviance", 1.0, LOG, "counts or rates")
 GAMMA = Loss("gamma", "gamma deviance", 2.0, LOG, "amounts above 0", allows_zero=False)
-LOSSES = {loss.name: loss for loss in (SQUARED_ERROR, POISSON, GAMMA)}
+TWEEDIE = Loss("tweedie", "Tweedie deviance", 1.5, LOG, "amounts from 0 up", uses=("power",))
+LOSSES = {loss.name: loss for loss in (SQUARED_ERROR, POISSON, GAMMA, TWEEDIE)}
 
 
 def loss_named_in(params: Mapping[str, Any]) -> Loss:
     """It is for the checks of parameters to refuse a name that is not known."""
-    return LOSSES.get(str(params["loss"]), SQUARED_ERROR)
+    loss = LOSSES.get(str(params["loss"]), SQUARED_ERROR)
+    return loss._replace(**{name: params[name] for name in loss.uses})

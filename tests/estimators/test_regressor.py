@@ -22,7 +22,7 @@ from sklearn_hhdt import ESCGESearch, HeadDTRegressor, MOHeadDTSearch
 from sklearn_hhdt._teaching.ensemble import fit_ensemble
 from sklearn_hhdt.datasets import load_arff
 
-POWERS = {"squared_error": 0, "poisson": 1, "gamma": 2}
+POWERS = {"squared_error": 0, "poisson": 1, "gamma": 2, "tweedie": 1.5}
 LOSSES = list(POWERS)
 
 
@@ -222,6 +222,7 @@ def test_a_rate_is_never_zero():
         (["1", "2", "a"], {}, "must hold numbers"),
         ([1, 2, -1], {"loss": "poisson"}, "negative"),
         ([0, 0, 0], {"loss": "poisson"}, "some events"),
+        ([1, 2, 0], {"loss": "tweedie", "power": 2}, r"power must be a number in \(1, 2\)"),
         ([1, 2, 0], {"loss": "gamma"}, "above 0, but y has a 0"),
         ([1, 2, 3], {"loss": "log_loss"}, "loss"),
         ([1, 2, 3], {"pruning": "error_based"}, "pruning"),
@@ -236,7 +237,13 @@ def test_bad_input_is_named(y, params, cause):
 
 
 @pytest.mark.parametrize(
-    "params", [{"n_offspring": 20}, {"leaf_terms": 2, "loss": "poisson"}, {"loss": "gamma"}]
+    "params",
+    [
+        {"n_offspring": 20},
+        {"leaf_terms": 2, "loss": "poisson"},
+        {"loss": "gamma"},
+        {"loss": "tweedie", "teacher": None},
+    ],
 )
 def test_a_search_has_the_rows_of_a_grid_search(params, tmp_path):
     (X, y), weights = amount_table(0, 150), np.random.default_rng(0).uniform(0.5, 2, 150)

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.linear_model import TweedieRegressor
 from sklearn.metrics import mean_tweedie_deviance
+from support import assert_equals_grid_search
 
-from sklearn_hhdt import HeadDTRegressor
+from sklearn_hhdt import HeadDTRegressor, MOHeadDTSearch, from_json, to_json
 from sklearn_hhdt._model.losses import LOSSES
 
 each_loss = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
@@ -73,3 +75,15 @@ def test_a_taught_and_evolved_tree_explains_most_of_what_the_truth_does(loss):
         for said in (np.full(3000, y.mean()), model.predict(X), truth * y.mean() / truth.mean())
     )
     assert plain - ours > 0.5 * (plain - best)
+
+
+def test_the_power_is_followed_searched_and_stored():
+    X, y, _ = sample(LOSSES["tweedie"], 200)
+    tree = HeadDTRegressor(loss="tweedie", teacher=None, leaf_penalty=1)
+    search = MOHeadDTSearch(tree, search_space={"power": [1.1, 1.9]}, scoring="r2", random_state=0)
+    assert_equals_grid_search(search, X, y)
+    low, high = (clone(tree).set_params(power=power).fit(X, y) for power in (1.1, 1.9))
+    assert (low.predict(X) != high.predict(X)).any()
+    assert "power 1.9" in high.describe()
+    copy = from_json(to_json(high))
+    np.testing.assert_array_equal(copy.feature_importances_, high.feature_importances_)

@@ -17,6 +17,7 @@ DESIGNS = [
     {"missing_distribute": "fractional", "binary_splits": False},
     {"missing_distribute": "fractional", "missing_predict": "halt"},
     {"leaf_terms": 2},
+    {"leaf_terms": 1, "loss": "tweedie", "power": 1.2},
     {"leaf_terms": 2, "loss": "gamma"},
     {"leaf_terms": 2, "max_leaf_nodes": 1},
     {"leaf_terms": 1, "loss": "poisson", "leaf_penalty": 0.1},

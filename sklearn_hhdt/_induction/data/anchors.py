@@ -6,6 +6,7 @@ the scans take a weight for nothing. They only choose among cuts: whatever is ke
 comes from the amounts themselves.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -47,4 +48,6 @@ def mean_of(high: float, weight: float) -> float:
 def potential(mean: float, power: float) -> float:
     """Rows lose, as half their deviance, this function of their mean less its mean over them."""
     mean = max(mean, _TINY)
+    if 1 < power < 2:
+        return math.exp((2 - power) * LN2 * log2(mean)) / ((power - 1) * (2 - power))
     return log2(mean) * LN2 * (1.0 if power == 2 else -mean)

@@ -77,7 +77,7 @@ def refuse_unsupported(params: Mapping[str, Any], has_groups: bool) -> None:
         if (kind := _kind(name, params[name])) not in limit.follows + limit.accepts:
             raise ValueError(
                 f"{grower.title} cannot work with {name}={'...' if name in _KINDS else repr(kind)}"
-                f", as {limit.reason}. Use {name}={limit.follows[-1]!r}, or do without {grower.title}."
+                f", as {limit.reason}. Use {name}={limit.follows[-1]!r}, or drop {grower.title}."
             )
 
 

@@ -205,5 +205,5 @@ def _measures(scores: list[float], model: Predictor, cost: int, prices: np.ndarr
     (tree,), price = model.trees, prices[model.features].sum()
     n_terms = np.count_nonzero(tree.feature >= 0) + len(tree.term_features)
     n_terms += sum(len(formula.terms) for formula in formulas_of(tree).values())
-    sizes = tree.node_count, cost, np.count_nonzero(tree.n_children == 0), n_terms
-    return [scores[0], *map(float, sizes), np.nan, price, *scores[1:]]
+    sizes: Any = tree.node_count, cost, np.count_nonzero(tree.n_children == 0), n_terms
+    return [scores[0], *sizes, np.nan, price, *scores[1:]]

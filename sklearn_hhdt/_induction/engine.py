@@ -18,7 +18,7 @@ from .._model.tests import Test, is_complete
 from . import plan, status, workspace
 from .builds import CLASSES, choose_builds
 from .data.columns import TrainingData
-from .data.row_stack import RowStack
+from .data.entries import RowStack
 from .data.table import Table, draw_holdout
 from .finishing.finish import finish_trees
 from .finishing.results import Results

@@ -7,8 +7,8 @@ from .._kernels.nodes import Model, Node, NodeStack, TermRecord, new_node_stack
 from .._kernels.records import enlarged
 from .builds import Build
 from .data.columns import TrainingData
+from .data.entries import RowStack
 from .data.fills import Fill
-from .data.row_stack import RowStack
 from .finishing.answers import Range
 from .finishing.budget import Knapsack, Tables
 from .finishing.error_based import Note, Raiser

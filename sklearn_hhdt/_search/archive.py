@@ -8,9 +8,8 @@ import numpy as np
 from scipy.stats import rankdata
 
 from .execution.evaluation import Evaluator, Result
-from .execution.jobs import MEASURES, N_NODES, SCORE
-from .execution.objectives import OBJECTIVES
-from .spaces.space import Space
+from .execution.objectives import MEASURES, N_NODES, OBJECTIVES, SCORE
+from .spaces.design_space import Space
 
 INVALID = -1
 _FIRST_SLICE = 16

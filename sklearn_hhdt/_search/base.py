@@ -22,8 +22,8 @@ from .data.dataset import Dataset, Split, is_collection, naming, read_dataset, r
 from .data.splits import check_folds, make_splits
 from .data.template import Template, make_template
 from .execution.evaluation import Evaluator
-from .execution.jobs import SCORE
 from .execution.logs import choose_seed, open_checkpoint
+from .execution.objectives import SCORE
 from .execution.progress import Progress, open_progress
 from .execution.workers import open_workers
 from .execution.workload import Workload
@@ -32,7 +32,7 @@ from .run import Run
 from .scoring.routing import ask_for_parts
 from .scoring.scorers import ERROR_COST, counts_plain_errors, takes_weights
 from .settings import Settings, check_settings
-from .spaces.space import Space
+from .spaces.design_space import Space
 
 
 class BaseSearch(CallbackSupportMixin, FittedSearch):

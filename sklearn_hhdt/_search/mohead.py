@@ -22,13 +22,11 @@ from .run import Run
 from .scoring.scorers import counts_plain_errors, score_tolerance
 from .selection import with_brier_score
 from .settings import Settings
-from .spaces.default_space import Aims, class_recipe
+from .spaces.default_space import Aims, amount_recipe, class_recipe
 from .spaces.design_space import DesignSpace, read_request, varies_input
-from .spaces.genome_spaces import format1_space, published_space
+from .spaces.frozen_spaces import format1_space, format2_recipe, published_space
 from .spaces.paths import Recipe, space_of_paths
 from .spaces.probing import asks_for_probabilities
-from .spaces.regression_space import amount_recipe
-from .spaces.released_spaces import format2_recipe
 
 _RECIPES = {Classes: class_recipe, Amounts: amount_recipe}
 _SPACE, _FIRST_OF_TODAYS_SPACE = "the space", 3

@@ -15,7 +15,7 @@ from .execution.evaluation import Evaluator
 from .execution.jobs import OutOfTime
 from .exhaustive import N_BEST_KEPT, Enumeration
 from .settings import Settings
-from .spaces.space import Space
+from .spaces.design_space import Space
 
 
 class Run:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from .execution.jobs import BRIER, SCORE
+from .execution.objectives import BRIER, SCORE
 from .run import Run
 
 _MIN_STUDIES = 3

@@ -18,8 +18,7 @@ from ..._kernels.predict import HALT, descend
 from ..._kernels.records import Record, as_index, f8, i4
 from .. import status
 from ..builds import C45, CLASSES, only_in
-from ..data.entries import prefetch_row
-from ..data.row_stack import RowStack
+from ..data.entries import RowStack, prefetch_row
 from ..data.table import Table, add_row
 from ..growing.arena import Arena
 from ..growing.dealing import add_children, deal_rows

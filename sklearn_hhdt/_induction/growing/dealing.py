@@ -6,8 +6,7 @@ Reads a `Routing` and writes its working space; writes the row stack, and new no
 import numpy as np
 
 from ..._compat.jit import helper, inlined
-from ..data.entries import rank_of, row_of
-from ..data.row_stack import RowStack
+from ..data.entries import RowStack, rank_of, row_of
 from ..data.table import Table
 from .arena import Arena, make_leaf
 from .routing import EVERYWHERE, Branch, Routing

@@ -26,7 +26,7 @@ from ..._kernels.records import Record, f8, i8
 from .. import status
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.columns import Columns
-from ..data.row_stack import RowStack
+from ..data.entries import RowStack
 from ..data.table import Table
 from ..plan import SEND_COPIES, SEND_LEARNED, FinishRecord, Rules
 from ..scoring.machine import Machine

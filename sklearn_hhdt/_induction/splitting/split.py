@@ -10,7 +10,7 @@ import numpy as np
 from ..._compat.bundle import Bundle
 from ..._compat.jit import inlined
 from ..._kernels.nodes import NUMERIC
-from ..data.row_stack import RowStack
+from ..data.entries import RowStack
 from ..data.table import Table
 
 NO_FEATURE = NO_HOME = -1

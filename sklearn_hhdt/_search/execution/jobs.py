@@ -10,11 +10,6 @@ from ..._compat.libraries import dumps
 from ..._induction.plan import Growth, Stops
 from ..data.template import Preparation
 
-# What is measured of a candidate on a fold. Checkpoints hold them in this order, so only append.
-# The scores of any further scorers follow them.
-MEASURES = ("score", "n_nodes", "cost", "n_leaves", "n_terms", "brier", "column_cost")
-SCORE, N_NODES, COST, N_LEAVES, N_TERMS, BRIER, COLUMN_COST = range(len(MEASURES))
-
 
 class TreeJob(NamedTuple):
     """Grow one tree, and finish it in several ways."""

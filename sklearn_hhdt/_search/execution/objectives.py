@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..._evolution.ranking import leveled
-from .jobs import MEASURES
 
+# What is measured of a candidate on a fold. Checkpoints hold them in this order, so only append.
+# The scores of any further scorers follow them.
+MEASURES = ("score", "n_nodes", "cost", "n_leaves", "n_terms", "brier", "column_cost")
+SCORE, N_NODES, COST, N_LEAVES, N_TERMS, BRIER, COLUMN_COST = range(len(MEASURES))
 # Checkpoints hold objectives in this order, so only append.
 # Any further scores follow them.
 OBJECTIVES = ("score", "n_nodes", "cost", "length", "n_leaves", "n_terms", "column_cost")

@@ -23,8 +23,8 @@ from ..data.folds import Folds
 from ..data.template import Template
 from ..scoring.metrics import find_metric, score_results
 from ..scoring.scorers import apply_scorer, metric_of, score_answers
-from .jobs import BRIER, MEASURES, Failure, FitJob, Outcome, OutOfTime, TreeJob, failed
-from .objectives import OBJECTIVES
+from .jobs import Failure, FitJob, Outcome, OutOfTime, TreeJob, failed
+from .objectives import BRIER, MEASURES, OBJECTIVES
 from .shared_trees import SharedTrees
 
 

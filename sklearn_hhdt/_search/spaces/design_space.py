@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -211,3 +211,26 @@ def read_request(template: Template, search_space: Any, holds_defaults: bool = T
             raise ValueError("search_space may give only integers for random_state.")
         grids[name] = values
     return Request(DEFAULTS | own, grids, held)
+
+
+class Space(Protocol):
+    """The candidates of a search. A key names one; None stands for an invalid genome."""
+
+    species: Species
+    founders: np.ndarray  # genomes for the first generation
+    has_paths: bool
+
+    @property
+    def baseline(self) -> Hashable:
+        """The estimator's own design."""
+
+    @property
+    def stopgap(self) -> Hashable:
+        """One that suits the scorer better, for a run that may have time for no other."""
+
+    def decode(self, genomes: np.ndarray) -> Sequence[Hashable]: ...
+
+    def path(self, key: Any) -> Sequence[Hashable]:
+        """The candidates that come almost free with one, as they share its grown tree."""
+
+    def params(self, key: Any) -> dict[str, Any]: ...

@@ -1,7 +1,6 @@
 import numpy as np
 
-from sklearn_hhdt._search.execution.jobs import MEASURES
-from sklearn_hhdt._search.execution.objectives import Means
+from sklearn_hhdt._search.execution.objectives import MEASURES, Means
 
 
 def test_datasets_count_equally_whatever_their_folds():

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, is_regressor
 from sklearn.pipeline import Pipeline
 
 from ._model.targets import Amounts, Classes, Target
+from ._model.weighing import AUTO
 
 
 def final_step(estimator: Any) -> tuple[Any, str]:
@@ -50,3 +51,9 @@ class HoldsWinner:
     def _model(self) -> Any:
         """The one fitted winner, or an error that says how to get one."""
         raise NotImplementedError
+
+
+def weight_kind_of(estimator: Any) -> str:
+    """What any estimator, or the one that it searches over, declares of its weights."""
+    last = final_step(estimator)[0]
+    return getattr(final_step(getattr(last, "estimator", last))[0], "weight_kind", AUTO)

@@ -113,7 +113,7 @@ def formulas(max_leaves=8, functions=("log10", "log2", "sqrt", "abs", "exp", "si
 def assert_equals_grid_search(search, X, y, **params):
     rows = search.fit(X, y, **params).cv_results_
     grid = [{name: [value] for name, value in each.items()} for each in rows["params"]]
-    peer = GridSearchCV(search.estimator, grid, scoring=search.scoring, cv=search.splits_)
+    peer = GridSearchCV(search.estimator, grid, scoring=search.scorer_, cv=search.splits_)
     expected = peer.set_params(refit=False).fit(X, y, **params).cv_results_["mean_test_score"]
     np.testing.assert_allclose(rows["mean_test_score"], expected)
 

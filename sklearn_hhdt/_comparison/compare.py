@@ -10,7 +10,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import draw_seed
 from .._compat.filters import kept_filters
-from .._meta import open_seeds, target_of
+from .._meta import open_seeds, target_of, weight_kind_of
+from .._model.weighing import AUTO
 from .._search.data.counts import with_counts_dealt
 from .._search.data.dataset import read_datasets
 from .._search.data.splits import check_folds, make_splits
@@ -75,7 +76,9 @@ def compare(
     metrics = [Metric(each, is_weighted and takes_weights(each)) for each in scorers.values()]
     cv = check_folds(cv, len(datasets))
     methods = {name: clone(e).set_params(**open_seeds(e, seed)) for name, e in estimators.items()}
-    datasets = [with_counts_dealt(dataset, cv) for dataset in datasets]
+    kinds_of_weight = set(map(weight_kind_of, methods.values())) - {AUTO}
+    declared = kinds_of_weight.pop() if len(kinds_of_weight) == 1 else AUTO
+    datasets = [with_counts_dealt(dataset, cv, declared) for dataset in datasets]
     splits = [make_splits(dataset, cv, seed, list(scorers.values())) for dataset in datasets]
     trials = [
         (dataset, name, fold, split)

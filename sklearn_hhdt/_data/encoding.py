@@ -8,12 +8,20 @@ import numpy as np
 
 from .._checks import check_number
 from .._induction.data.anchors import table_of_amounts
-from .._induction.data.columns import NO_COSTS, TrainingData, describe_features, index_columns
+from .._induction.data.columns import (
+    NO_COSTS,
+    RealWeights,
+    TrainingData,
+    describe_features,
+    index_columns,
+)
 from .._induction.data.scale import Scale, measure_scale
 from .._induction.data.table import Table, find_traits, make_table
+from .._limits import MAX_REPEATED_CELLS
 from .._model.labels import Labels
 from .._model.targets import Amounts, Classes, Target, target_named_in
 from .._model.tests import Test
+from .._model.weighing import COUNTS, Weighing, is_scale_free, weigh
 from .columns import NOMINAL, NUMERIC
 from .costs import costs_of, named_costs
 from .frames import Frame
@@ -36,6 +44,8 @@ class Encoded(NamedTuple):
     skeleton: Test | int
     target: Target
     scale: Scale | None  # of amounts
+    weighing: Weighing
+    given: RealWeights
 
     @property
     def class_places(self) -> np.ndarray:
@@ -61,22 +71,24 @@ class Encoded(NamedTuple):
 
 
 def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) -> Encoded:
-    (frame, read, weights), target = sample, target_named_in(params)
+    (frame, read, given), target = sample, target_named_in(params)
     # To the scans, amounts are two classes.
     labels = read if target.decides else Labels(np.arange(2), np.zeros_like(read.codes))
-    classes, given = labels.classes.tolist(), params["cost_matrix"]
-    costs = NO_COSTS if given is None else costs_of(given, classes, warn)
+    classes, matrix = labels.classes.tolist(), params["cost_matrix"]
+    costs = NO_COSTS if matrix is None else costs_of(matrix, classes, warn)
     if warn:
         warn_if_measurements(labels)
-    weights = np.ones(frame.n_rows) if weights is None else weights
-    factors = _class_factors(params["class_weight"], labels, weights)
-    weights = checked_weights(weights * factors[labels.codes], "sample_weight × class_weight")
+    weighing = weigh(params["weight_kind"], given, target)
+    given = np.ones(frame.n_rows) if given is None else given
+    factors = _class_factors(params["class_weight"], labels, given)
+    weights = checked_weights(given * factors[labels.codes], "sample_weight × class_weight")
     rows = np.flatnonzero(weights)
-    if len(rows) < frame.n_rows:
-        frame, weights = frame.take(rows), weights[rows]
-    if (mean := weights.mean()) < 1:
-        # Equal weights become exactly 1, which division by their rounded mean would miss.
-        weights = weights / (weights[0] if (weights == weights[0]).all() else mean)
+    if weighing.declared == COUNTS and given.sum() * frame.n_columns <= MAX_REPEATED_CELLS:
+        rows, given = np.repeat(rows, given[rows].astype(np.intp)), np.minimum(given, 1)
+    if len(rows) != frame.n_rows or weighing.declared == COUNTS:
+        frame, given = frame.take(rows), given[rows]
+    weights, weight_unit = _in_units(given, factors[labels.codes[rows]], weighing, target)
+    cases = given if weighing.declared == COUNTS else np.ones(len(rows))
     schema, X = learn_schema(
         frame, params["categorical_features"], params["ordered_categories"], warn
     )
@@ -91,13 +103,32 @@ def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) 
     features = describe_features(schema.n_values(), directions, is_numeric)
     features["cost"] = costs_of_columns(params["column_costs"], schema)
     if isinstance(target, Amounts):
-        scale = measure_scale(values := read.y[rows], weights, target.loss)
+        scale = measure_scale(values := read.y[rows], weights, cases, target.loss)
         table = table_of_amounts(X, values / scale.unit, weights, target.loss.power)
     else:
         scale, target = None, Classes(labels.classes, costs)
         table = make_table(X, labels.codes[rows], weights)
     further = features, costs, read_skeleton(params["skeleton"], schema), target, scale
-    return Encoded(table, rows, schema, labels.classes, factors, *further)
+    weighed = weighing, RealWeights(np.array(given), cases.astype(np.int64), weight_unit)
+    return Encoded(table, rows, schema, labels.classes, factors, *further, *weighed)
+
+
+def _in_units(
+    given: np.ndarray, factors: np.ndarray, weighing: Weighing, target: Target
+) -> tuple[np.ndarray, float]:
+    """The engine's weights, and what 1 of them is.
+
+    Relative weights average 1. Others stay, as they always have, unless they average below 1.
+    """
+
+    def mean(weights: np.ndarray) -> float:
+        # Equal weights become exactly 1, which division by their rounded mean would miss.
+        return float(weights[0] if (weights == weights[0]).all() else weights.mean())
+
+    unit = mean(given) if is_scale_free(weighing.declared, target) else 1.0
+    weights = given / unit * factors
+    least = min(1.0, mean(weights))
+    return weights / least, unit * least
 
 
 def make_training(encoded: Encoded, taught: Table | None = None) -> TrainingData:
@@ -108,7 +139,7 @@ def make_training(encoded: Encoded, taught: Table | None = None) -> TrainingData
         table = make_table(real.X, np.searchsorted(places, real.y), real.weights)
     columns = index_columns(table, encoded.features.copy())
     traits = find_traits(columns.features["n_values"], columns.features["has_gaps"], len(places))
-    further = encoded.costs, encoded.skeleton, encoded.scale
+    further = encoded.costs, encoded.skeleton, encoded.scale, encoded.given
     return TrainingData(table, columns, traits, real, places, n_classes, *further)
 
 

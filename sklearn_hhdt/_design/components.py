@@ -5,13 +5,14 @@ from functools import lru_cache, partial
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
-from .._checks import check_flag, check_integer, check_number, check_seed
+from .._checks import check_choice, check_flag, check_integer, check_number, check_seed
 from .._criteria import Criterion
 from .._data import costs
 from .._data.skeleton import check_skeleton
 from .._induction import plan
 from .._kernels.predict import EXPLORE, FOLLOW_HEAVIEST, HALT
 from .._model.losses import LOSSES
+from .._model.weighing import WEIGHT_KINDS
 from . import checks
 
 as_criterion = lru_cache(maxsize=2**12)(Criterion)
@@ -238,6 +239,7 @@ _ROWS = (
     # The data.
     Component("categorical_features", "from_dtype", None),
     Component("class_weight", None, None),
+    Component("weight_kind", "auto", None, partial(check_choice, options=WEIGHT_KINDS)),
     Component("random_state", None, None, lambda _, value: check_seed(value)),
 )
 

@@ -107,8 +107,8 @@ def to_plan(params: Params, changes: Params | None = None) -> Plan:
     # Other pruners judge a node by all that grows below it, whether or not that is kept.
     is_budgeted = cuts.pruner == plan.NO_PRUNING and cuts.max_leaves < plan.UNLIMITED
     if is_budgeted or cuts.pruner == plan.LEAF_PENALTY:
-        knows_loss = cuts.loss != plan.LOG_LOSS and p["cost_matrix"] is None
-        min_errors = max(0.0, cuts.leaf_penalty) if knows_loss else 0.0
+        counts_errors = cuts.loss == plan.ERROR_LOSS and p["cost_matrix"] is None
+        min_errors = cuts.leaf_penalty if counts_errors else 0.0
         stops = stops._replace(max_path_leaves=cuts.max_leaves, min_errors=min_errors)
     return Plan(growth, Finish(stops, cuts, _part(Answering, answering(p), idle)))
 

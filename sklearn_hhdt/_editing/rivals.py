@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from .._design.parameters import to_plan
 from .._induction.column_choice import merits_of_columns
-from .._induction.data.columns import TrainingData, index_columns
+from .._induction.data.columns import RealWeights, TrainingData, index_columns
 from .._induction.designing import Designer
 from .._induction.equivalence import essential_growth
 from .._induction.induce import finish_tree
@@ -60,8 +60,11 @@ def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[str, 
 
 def _part_of(data: TrainingData, rows: np.ndarray, real: np.ndarray) -> TrainingData:
     table = data.table.take(rows)
+    given = RealWeights(data.given.weights[real], data.given.cases[real], data.given.unit)
     columns = index_columns(table, data.columns.features.copy())
-    return data._replace(table=table, columns=columns, real=data.real.take(real), skeleton=FREE)
+    return data._replace(
+        table=table, columns=columns, real=data.real.take(real), skeleton=FREE, given=given
+    )
 
 
 def _impurity(data: TrainingData) -> float:

@@ -43,8 +43,7 @@ class BaseTree(BaseModel):
         y : array-like of shape (n_samples,)
             The classes, or a regressor's amounts.
         sample_weight : array-like of shape (n_samples,), default=None
-            Weights, which count as repeated rows. If the positive ones average below 1, they are
-            scaled to average 1.
+            Counts, exposures or other weights; see ``weight_kind``.
 
         Returns
         -------
@@ -78,6 +77,7 @@ class BaseTree(BaseModel):
     def _adopt_fit(self, encoded: Encoded, tree: Tree, cost: int) -> None:
         strategy = getattr(self, "missing_predict", DEFAULTS["missing_predict"])
         self._adopt(tree, encoded.schema, encoded.target, strategy, cost)
+        self._remember_fit(encoded)
 
     def _warn_if_thwarted(self, params: dict[str, Any]) -> None:
         pass

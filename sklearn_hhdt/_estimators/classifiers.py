@@ -63,6 +63,11 @@ _SHARED = """thresholds : {"midpoint", "rounded", "j48"}, default="midpoint"
     skeleton : dict, default=None
         Tests that the tree must have, such as ``{"column": "age", "threshold": 50}``; see
         docs/editing.md.
+    weight_kind : {"auto", "counts", "relative"}, default="auto"
+        What ``sample_weight`` means, in the fit and in every report. ``"counts"``: so many
+        identical cases. ``"relative"``: a precision or a survey weight, whose scale does not
+        matter. Under ``"auto"`` reports take whole weights for counts, and the tree is grown on
+        the weights as they are.
     random_state : int, RandomState or Generator, default=None
         Decides any holdout, the teacher, the synthetic rows and evolution. Nothing else is random.
 
@@ -146,6 +151,7 @@ class EvolvedSplitTreeClassifier(BaseTreeClassifier):
         column_budget: float | None = None,
         column_costs: Any = None,
         skeleton: Any = None,
+        weight_kind: str = "auto",
     ) -> None:
         self._store(locals())
 
@@ -253,6 +259,7 @@ class HeadDTClassifier(BaseTreeClassifier):
         column_budget: float | None = None,
         column_costs: Any = None,
         skeleton: Any = None,
+        weight_kind: str = "auto",
     ) -> None:
         self._store(locals())
 

@@ -1,6 +1,7 @@
 """What the estimators of every shape share: a predictor, and the columns that it reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._compat.display import ExtendedDisplay, tree_as_html
+from .._data.encoding import Encoded
 from .._data.frames import read_frame
 from .._data.schema import Schema, check_columns, encode
 from .._kernels.interruption import batches
 from .._model.predictor import Predictor
 from .._model.targets import Classes, Target
+from .._model.weighing import AUTO, Weighing, weigh
 from .._storage.state import PlainState
 from .given import RemembersGiven
 
@@ -26,6 +29,8 @@ def accept_any_table(tags: Tags) -> Tags:
 
 class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
     _columns: dict[str, Any]
+    # Plain data that came with format 4, by name. Older models have none of it.
+    _facts: Mapping[str, Any] = MappingProxyType({})
 
     @property
     def _target(self) -> Target:
@@ -46,6 +51,20 @@ class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
         self.__dict__.update(target.attributes)
         if schema.names:
             self.feature_names_in_ = np.array(schema.names, dtype=object)
+
+    def _remember_fit(self, encoded: Encoded) -> None:
+        self._facts = {"weighing": list(encoded.weighing)}
+
+    @property
+    def _weighing(self) -> Weighing:
+        if "weighing" in self._facts:
+            return Weighing(*self._facts["weighing"])
+        (tree,), target = self._predictor.trees, self._target
+        is_plain = getattr(self, "class_weight", None) is None and tree.class_rows.min() >= 0
+        had_weights = is_plain and not np.isclose(
+            tree.class_weights[0].sum(), tree.class_rows[0].sum()
+        )
+        return weigh(AUTO, None, target)._replace(had_weights=bool(had_weights))
 
     def _send_down(self, X: Any, answer: Callable[[Predictor, Any], np.ndarray]) -> np.ndarray:
         """Encode rows, and return what the predictor answers for them."""
@@ -80,7 +99,7 @@ class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
         return tree_as_html(self) if hasattr(self, "_columns") else ""
 
     def __sklearn_tags__(self) -> Tags:
-        return accept_any_table(super().__sklearn_tags__())
+        return self._target.tagged(accept_any_table(super().__sklearn_tags__()))
 
 
 class Classifying(ClassifierMixin):

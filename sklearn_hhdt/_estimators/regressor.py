@@ -42,7 +42,7 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
     pruning : {"leaf_penalty", None}, default="leaf_penalty"
     leaf_penalty : float or "auto", default="auto"
         The loss that each leaf must save, on a scale where the root loses 1 for each row.
-        ``"auto"`` follows the noise that the tree leaves.
+        ``"auto"`` is chosen on a few inner folds.
     max_leaf_nodes : int, default=None
         Keep the subtree of least loss that has at most this many leaves.
     smoothing : float, default=0.0
@@ -52,6 +52,10 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
         By column or column name: 1 if the prediction may only rise with it, -1 if it may only fall.
     teacher : "auto" or regressor, default=None
         Grow the tree on the predictions of a clone of this regressor, or of a small ensemble.
+    weight_kind : {"auto", "counts", "relative"}, default="auto"
+        What ``sample_weight`` means, in the fit and in every report. ``"relative"``, which
+        ``"auto"`` stands for: an exposure, a precision or a survey weight, whose unit does not
+        matter. ``"counts"``: so many identical cases.
     binary_splits, missing_distribute : as in `HeadDTClassifier`
         The defaults are True and ``"learned"``. The other ways with gaps are ``"fractional"``,
         ``"impute"`` and ``"largest_branch"``.
@@ -108,6 +112,7 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
         skeleton: Any = None,
         random_state: Any = None,
         power: float = 1.5,
+        weight_kind: str = "auto",
     ) -> None:
         self._store(locals())
 

@@ -97,7 +97,7 @@ class Designer:
         self.engine.load(growth, grown.trees)
         _, self._roots, self._work, self.formulas = grown
 
-    def _try(self, finishes: np.ndarray) -> np.ndarray:
+    def try_finishes(self, finishes: np.ndarray) -> np.ndarray:
         """The lines of some finishes, without test rows."""
         engine, results = self.engine, self.engine.results
         engine.results = new_results(len(finishes), self.data)
@@ -112,12 +112,12 @@ class Designer:
         """
         data, scale = self.data, self.data.scale
         assert scale is not None
-        n_rows, left = scale.repeats * len(data.real.y), data.table.weights.sum()
-        factor = (2 + np.log(n_rows * data.table.X.shape[1])) * scale.dispersion / n_rows
+        n_rows, left = scale.cases.sum(), data.table.weights.sum()
+        factor = (2 + np.log(n_rows * data.table.X.shape[1])) / n_rows
         factor = min(factor, 0.5)  # or a handful of rows could not pay even for a perfect split
         for _ in range(_PENALTY_STEPS):
             finish["leaf_penalty"] = factor * left
-            before, left = left, self._try(finish)["loss"][0]
+            before, left = left, self.try_finishes(finish)["loss"][0]
             if left > 0.98 * before:
                 break
 
@@ -133,7 +133,7 @@ class Designer:
         if self._roots:
             roots = np.array(self._roots)
             trials = [finishes, as_they_are(finishes[:1], roots)]
-            lines = self._try(np.concatenate(trials, dtype=finishes.dtype))
+            lines = self.try_finishes(np.concatenate(trials, dtype=finishes.dtype))
             greedy, rivals = np.split(lines, [len(finishes)])
             finishes = choose_rivals(finishes, greedy, rivals, roots, engine.rules)
         errors = engine.finish(finishes, test, start)

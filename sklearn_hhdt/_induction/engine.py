@@ -155,6 +155,12 @@ class Engine:
         given = _ALL_FREE if tests == FREE else as_given(tests, slack)
         self._grow_from(0, given, splitter, machine)
 
+    def hold_out(self, held: np.ndarray) -> None:
+        """Grow later trees without the rows of a mask."""
+        table = self._parts[0.0, 0][0]
+        weights = np.where(held, 0.0, self.data.table.weights)
+        self._parts[0.0, 0] = table.replace(weights=weights), self.no_rows
+
     def add_tree(self, tests: Test) -> int:
         """Pass the rows through tests that leave nothing to grow; return the root of their tree."""
         root, self.rules["sorts_once"] = self.n_grown, True

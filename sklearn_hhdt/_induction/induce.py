@@ -6,7 +6,7 @@ import numpy as np
 
 from .._kernels.interruption import batches
 from .._kernels.nodes import GROUPED, SUM
-from .._kernels.predict import survey_rows
+from .._kernels.predict import Survey, survey_rows
 from .._model.losses import LOG
 from .._model.running import new_stack
 from .._model.terms import Formula
@@ -51,14 +51,30 @@ def finish_tree(designer: Designer, plan: Plan, counts_rows: bool = True) -> tup
     if errors := designer.finish(as_records([plan.finish]), engine.no_rows):
         raise errors[0]
     state = _write_out(*engine.finished(), training, designer.formulas)
-    # The tree views these three arrays, which the kernel now fills.
-    class_rows, below, above = state["class_rows"], state["value_below"], state["value_above"]
-    tree = Tree(**state, slack=J48_SLACK if plan.growth.thresholds == AS_J48 else 0.0)
-    X, y, stack = training.real.X, training.real.y, new_stack(tree)
-    width = 16 + tree.node_count // 64 * training.traits.has_gaps
-    for rows in batches(len(X) if counts_rows else 0, width):
-        survey_rows(X[rows], y[rows], kernel_model(tree), stack, class_rows, below, above)
-    below[np.isnan(tree.threshold)] = above[np.isnan(tree.threshold)] = np.nan
+    (size, width), given, real = state["class_weights"].shape, training.given, training.real
+    survey = Survey(
+        rows=np.zeros((size, width), np.int64),
+        weights=np.zeros((size, width)),
+        totals=np.zeros(size if training.scale else 0),
+        below=np.full(size, -np.inf),
+        above=np.full(size, np.inf),
+    )
+    # The tree views these arrays, which the kernel then fills.
+    state |= {
+        "class_rows": survey.rows,
+        "real_weights": survey.weights,
+        "real_totals": survey.totals,
+    }
+    state |= {"value_below": survey.below, "value_above": survey.above}
+    state["class_weights"] *= max(1.0, given.unit)
+    slack = J48_SLACK if plan.growth.thresholds == AS_J48 else 0.0
+    tree = Tree(**state, slack=slack, weight_unit=min(1.0, given.unit))
+    by_row = real.X, real.y, real.amounts, given.weights, given.cases
+    for rows in batches(len(real.y) * counts_rows, 16 + size // 64 * training.traits.has_gaps):
+        X, y, amounts, weights, cases = (each[rows] for each in by_row)
+        survey_rows(X, y, amounts, weights, cases, kernel_model(tree), new_stack(tree), survey)
+    survey.totals[:] *= training.scale.unit if training.scale else 1
+    survey.below[np.isnan(tree.threshold)] = survey.above[np.isnan(tree.threshold)] = np.nan
     return tree, int(engine.results.lines["cost"][0])
 
 
@@ -110,15 +126,12 @@ def _write_out(
         "threshold": spread(nodes["threshold"], inner, np.nan),
         "n_children": spread(widths, inner, 0),
         "class_weights": class_weights,
-        "class_rows": np.zeros(class_weights.shape, np.int64),
         "probabilities": answers[:, :0] if scale else with_all_classes(answers),
         "n_listed": spread(nodes["n_items"], grouped, 0),
         "listed_values": model.listed[items(grouped)],
         "listed_branch": spread(nodes["listed_branch"], grouped, 0),
         "missing_branch": spread(nodes["missing_branch"], inner, -1),
         "n_terms": spread(nodes["n_items"], summed, 0),
-        "value_below": np.full(size, -np.inf),
-        "value_above": np.full(size, np.inf),
         "costs": training.all_costs,
         **further,
     }

@@ -5,6 +5,7 @@ Reads a `Model` and rows; writes a `NodeStack`, and the arrays that are named as
 
 import numpy as np
 
+from .._compat.bundle import Bundle
 from .._compat.jit import helper, inlined, kernel
 from .._compat.prefetch import prefetch
 from .decisions import level_ties
@@ -147,20 +148,32 @@ def blend_rows(
         blend(X[rows[place]], starts[place], model, stack, out[place])
 
 
+class Survey(Bundle):
+    """By node. The first two are by class too."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    totals: np.ndarray  # of weight times amount; empty for classes
+    below: np.ndarray
+    above: np.ndarray
+
+
 @kernel
 def survey_rows(
     X: np.ndarray,
     y: np.ndarray,
+    amounts: np.ndarray,
+    weights: np.ndarray,
+    cases: np.ndarray,
     model: Model,
     stack: NodeStack,
-    class_rows: np.ndarray,
-    below: np.ndarray,
-    above: np.ndarray,
+    out: Survey,
 ) -> None:
     """Count the rows at each node, and find the values nearest to each threshold on either side.
 
     At a gap a row is counted in the heaviest child, but its values are measured in all of them.
     """
+    below, above = out.below, out.above
     for row in range(len(X)):
         push_share(stack, 0, 1.0)
         while stack.height.n:
@@ -168,7 +181,10 @@ def survey_rows(
             count = int(stack.shares[stack.height.n])
             while True:
                 node = model.nodes[index]
-                class_rows[index, y[row]] += count
+                out.rows[index, y[row]] += count * cases[row]
+                out.weights[index, y[row]] += count * weights[row]
+                if len(amounts):
+                    out.totals[index] += count * weights[row] * amounts[row]
                 if not node.n_children:
                     break
                 value = tested_value(node, X[row], model)

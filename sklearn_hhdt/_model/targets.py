@@ -7,10 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy.special import entr
 from sklearn.metrics import d2_tweedie_score, make_scorer
+from sklearn.utils import RegressorTags, Tags
 
 from .intervals import Groups, Interval
 from .labels import Labels, read_amounts, read_classes
-from .losses import LOSSES, SQUARED_ERROR, Loss, loss_named_in
+from .losses import LOG, LOSSES, SQUARED_ERROR, Loss, loss_named_in
 from .running import decisions_of
 from .tree import Tree, formulas_of, weights_of
 
@@ -19,6 +20,7 @@ class Target:
     """Answers are a table, with a line for each row."""
 
     decides: ClassVar[bool] = False  # the answers are probabilities, which lead to a class
+    counts_cases: ClassVar[bool] = True  # by default, whole weights are counts
     method: ClassVar[str] = "predict"  # by which any estimator gives such answers
 
     @property
@@ -41,6 +43,10 @@ class Target:
 
     def read(self, y: Any, n_rows: int) -> Labels:
         raise NotImplementedError
+
+    def tagged(self, tags: Tags) -> Tags:
+        """With what scikit-learn is to know of it."""
+        return tags
 
     def strata(self, labels: Labels) -> np.ndarray:
         """By row: a code whose shares folds and resamples keep."""
@@ -145,6 +151,8 @@ class Classes(Target):
 
 @dataclasses.dataclass(eq=False)
 class Amounts(Target):
+    counts_cases = False
+
     loss: Loss = SQUARED_ERROR
 
     @property
@@ -154,7 +162,9 @@ class Amounts(Target):
 
     @property
     def attributes(self) -> dict[str, Any]:
-        return {"_loss": {"loss": self.loss.name, "power": self.loss.power}}
+        return {
+            "_loss": {"loss": self.loss.name} | {x: getattr(self.loss, x) for x in self.loss.uses}
+        }
 
     def as_fitted(self, estimator: Any, costs: np.ndarray) -> Target:
         return Amounts(loss_named_in(estimator._loss))
@@ -162,8 +172,20 @@ class Amounts(Target):
     def read(self, y: Any, n_rows: int) -> Labels:
         return read_amounts(y, n_rows)
 
+    def tagged(self, tags: Tags) -> Tags:
+        tags.estimator_type, tags.classifier_tags = "regressor", None
+        tags.regressor_tags = RegressorTags()
+        tags.target_tags.positive_only = self.loss.link is LOG
+        return tags
+
+    def strata(self, labels: Labels) -> np.ndarray:
+        """Under a deviance, 1 for the rows with events, unless all have some."""
+        has_zeros = self.loss.link is LOG and labels.classes[0] == 0
+        return ((labels.codes > 0) & has_zeros).astype(np.intp)
+
     def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
-        return [self.read(y, n_rows).y]
+        self.loss.check(amounts := self.read(y, n_rows).y)
+        return [amounts]
 
     def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
         if not self.loss.power:

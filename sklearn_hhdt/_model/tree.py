@@ -31,6 +31,8 @@ ARRAYS: dict[str, Any] = {
 # A regression tree has these too.
 AMOUNT_ARRAYS: dict[str, Any] = dict.fromkeys(("value", *_FORMULA_ARRAYS), float)
 AMOUNT_ARRAYS |= dict.fromkeys(("formula_nodes", "formula_features"), np.int32)
+# These came with format 4, and are empty where they are not known or have no meaning.
+LATER_ARRAYS = ("real_weights", "real_totals", "test_gains")
 SEVERAL_FEATURES = -2
 UNKNOWN_ROWS = -1
 
@@ -66,6 +68,13 @@ class Tree:
     class_rows : ndarray of shape (node_count, n_classes)
         The real training rows of each class that ``decision_path`` takes through a node; -1 if
         the tree was stored without them.
+    real_weights, real_totals : ndarray
+        The same rows' ``sample_weight`` by class; and in a regression tree, their sum of weight
+        times amount. Empty if the tree was stored without them.
+    weight_unit : float
+        Weights that average below 1 are scaled up. This factor undoes that for ``class_weights``.
+    test_gains : ndarray
+        In a tree of formulas, the deviance that each test saves; otherwise empty.
     n_listed, listed_values, listed_branch : ndarray
         A binary nominal test lists ``n_listed`` category codes, which take the branch
         ``listed_branch``; the lists are joined in ``listed_values``. A nominal test that lists
@@ -107,6 +116,10 @@ class Tree:
     slack: float
     value: np.ndarray
     is_log: bool
+    real_weights: np.ndarray
+    real_totals: np.ndarray
+    test_gains: np.ndarray
+    weight_unit: float
 
     def __init__(self, **state: Any) -> None:
         if "probabilities" not in state:
@@ -116,7 +129,8 @@ class Tree:
             name: frozen(state[name], dtype) for name, dtype in arrays.items()
         }
         scalars = {"slack": float(state["slack"]), "is_log": bool(state.get("is_log"))}
-        self._state |= scalars
+        self._state |= {name: frozen(state.get(name, ()), float) for name in LATER_ARRAYS}
+        self._state |= scalars | {"weight_unit": float(state.get("weight_unit", 1))}
         vars(self).update(self._state)
 
     @property

@@ -15,7 +15,7 @@ from .._data.encoding import encode_sample
 from .._data.inputs import read_sample
 from .._evolution import pareto
 from .._evolution.ranking import STRATEGIES
-from .._meta import final_step
+from .._meta import final_step, weight_kind_of
 from .._storage.checkpoint import Checkpoint
 from .data.counts import with_counts_dealt
 from .data.dataset import Dataset, Split, is_collection, naming, read_dataset, read_datasets
@@ -168,7 +168,8 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         self, datasets: list[Dataset], seed: int
     ) -> tuple[list[Dataset], list[list[Split]]]:
         cv, scorings = check_folds(self.cv, len(datasets)), list(self._scorings().values())
-        datasets = [with_counts_dealt(dataset, cv) for dataset in datasets]
+        declared = weight_kind_of(self._estimator())
+        datasets = [with_counts_dealt(dataset, cv, declared) for dataset in datasets]
         return datasets, [make_splits(dataset, cv, seed, scorings) for dataset in datasets]
 
     def get_metadata_routing(self) -> Any:

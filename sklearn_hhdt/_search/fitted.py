@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import RegressorTags, Tags
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -212,8 +212,4 @@ class FittedSearch(
         )
 
     def __sklearn_tags__(self) -> Tags:
-        tags = accept_any_table(super().__sklearn_tags__())
-        if not self._target.decides:
-            tags.estimator_type, tags.classifier_tags = "regressor", None
-            tags.regressor_tags = RegressorTags()
-        return tags
+        return self._target.tagged(accept_any_table(super().__sklearn_tags__()))

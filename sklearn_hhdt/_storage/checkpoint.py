@@ -22,6 +22,7 @@ class Checkpoint:
     def __init__(self, folder: Any = None, run: str = "", format1_run: str | None = None) -> None:
         """A log that the first release wrote under ``format1_run`` is read too, but not changed."""
         self.known: dict[str, Any] = {}
+        self.older: set[str] = set()  # the names whose results an earlier release wrote
         self.started_in = FORMAT_VERSION  # the oldest format among its results
         self._path = None
         if folder is None:
@@ -62,6 +63,8 @@ class Checkpoint:
                     f"formats up to {FORMAT_VERSION}. Upgrade sklearn_hhdt, or use another folder."
                 )
             self.known |= record["results"]
+            is_older = record["format"] < FORMAT_VERSION
+            (self.older.update if is_older else self.older.difference_update)(record["results"])
             if record["results"]:
                 self.started_in = min(self.started_in, record["format"])
 

@@ -6,7 +6,16 @@ import numpy as np
 
 from .._data.columns import KINDS, NOMINAL, NUMERIC, ORDINAL
 from .._data.schema import Schema
-from .._model.tree import SEVERAL_FEATURES, TERM_ARRAYS, UNKNOWN_ROWS, Tree, formulas_of, state_of
+from .._model.tree import (
+    LATER_ARRAYS,
+    SEVERAL_FEATURES,
+    TERM_ARRAYS,
+    UNKNOWN_ROWS,
+    Tree,
+    formulas_of,
+    state_of,
+)
+from .._model.weighing import WEIGHT_KINDS, Weighing
 
 
 def require(condition: Any, message: str) -> None:
@@ -30,6 +39,12 @@ def check_schema(schema: Schema) -> None:
         require(has_categories == (place in schema.categories), "categories do not fit the kind")
     for values in schema.categories.values():
         require(isinstance(values, list) and len(set(values)) == len(values), "repeated category")
+
+
+def check_facts(facts: Any) -> dict[str, Any]:
+    declared, kind, _ = Weighing(*facts["weighing"])
+    require({declared, kind} <= set(WEIGHT_KINDS), "unknown kind of weight")
+    return facts
 
 
 def check_shape(arrays: dict[str, np.ndarray], n_classes: int) -> None:
@@ -69,6 +84,11 @@ def check_tree(tree: Tree, schema: Schema, n_classes: int) -> None:
         _check_amounts(tree, schema)
     require(costs.shape in ((0, 0), (n_classes, n_classes)), "costs has the wrong shape")
     require(((costs >= 0) & (costs < 1e100)).all(), "a cost is out of range")
+    require(0 < tree.weight_unit <= 1, "weight_unit is out of range")
+    for name, shape in zip(LATER_ARRAYS, (rows.shape, rows.shape[:1], rows.shape[:1]), strict=True):
+        array = getattr(tree, name)
+        require(not array.size or array.shape == shape, f"{name} has the wrong shape")
+        require(np.isfinite(array).all(), f"{name} is not finite")
     _check_terms(tree, schema)
     _check_tests(tree, schema.n_values())
 

@@ -17,8 +17,8 @@ from .._design.components import options_of
 from .._design.parameters import check_parameters
 from .._model.losses import loss_named_in
 from .._model.targets import Amounts, Classes, Target
-from .._model.tree import AMOUNT_ARRAYS, ARRAYS, Tree, state_of
-from .json_checks import check_schema, check_shape, check_tree, require
+from .._model.tree import AMOUNT_ARRAYS, ARRAYS, LATER_ARRAYS, Tree, state_of
+from .json_checks import check_facts, check_schema, check_shape, check_tree, require
 from .json_values import read_value, write_value
 from .state import loss_of_format_3, with_row_counts
 
@@ -28,7 +28,7 @@ _VERSION_1_ARRAYS = (
     "feature", "threshold", "n_children", "class_weights", "n_listed", "listed_values",
     "listed_branch", "missing_branch", "value_below", "value_above",
 )  # fmt: skip
-_TABLES = ("class_weights", "class_rows", "probabilities", "costs")
+_TABLES = ("class_weights", "class_rows", "probabilities", "costs", "real_weights")
 _NOT_FINITE = {None: math.nan, "inf": math.inf, "-inf": -math.inf}
 _CLASS_TYPES = re.compile(r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|64)")
 
@@ -70,6 +70,7 @@ def write_model(estimator: Any) -> str:
         "seed": estimator._seed,
         "missing_predict": estimator._missing_predict,
         "cost": estimator._cost,
+        "facts": write_value(dict(estimator._facts)),
         "loss": getattr(estimator, "_loss", None),
         "tree": {
             name: _write_array(part) if isinstance(part, np.ndarray) else part
@@ -134,7 +135,14 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
     array_names = _VERSION_1_ARRAYS if document["version"] == 1 else types
     arrays = {name: _read_array(name, stored[name], types[name]) for name in array_names}
     check_shape(arrays, len(classes))
-    tree = Tree(**arrays, slack=stored["slack"], is_log=not decides and stored["is_log"])
+    for name in LATER_ARRAYS:
+        arrays[name] = _read_array(name, stored.get(name, []), float)
+    tree = Tree(
+        **arrays,
+        slack=stored["slack"],
+        weight_unit=stored.get("weight_unit", 1),
+        is_log=not decides and stored["is_log"],
+    )
     check_tree(tree, schema, len(classes))
     tree = with_row_counts(tree, params.get("class_weight"))
     strategies = options_of("missing_predict")
@@ -145,6 +153,8 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
         check_parameters(loss := document.get("loss") or loss_of_format_3(tree))
         target = Amounts(loss_named_in(loss))
     estimator._adopt(tree, schema, target, strategy, cost)
+    if facts := read_value(document.get("facts")):
+        estimator._facts = check_facts(facts)
     return estimator
 
 

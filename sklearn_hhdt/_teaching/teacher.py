@@ -62,7 +62,7 @@ def teach(X: Any, encoded: Encoded, params: Mapping[str, Any]) -> Teacher:
 
 def _ask_own(X: Any, encoded: Encoded, teacher: Any, weights: np.ndarray, seed: int) -> Teacher:
     name = type(teacher).__name__
-    if len(encoded.rows) < (X.shape[0] if hasattr(X, "shape") else len(X)):
+    if not np.array_equal(encoded.rows, np.arange(X.shape[0] if hasattr(X, "shape") else len(X))):
         X = take_rows(X.tocsr() if hasattr(X, "tocsr") else X, encoded.rows)
     (last, prefix), extra = final_step(teacher), {}
     if not np.allclose(weights, weights[0]):

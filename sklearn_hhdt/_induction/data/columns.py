@@ -40,6 +40,14 @@ class Columns(Bundle):
     codes: np.ndarray  # (n_nominal, n_rows), with n_values for missing
 
 
+class RealWeights(NamedTuple):
+    """Of the real rows, in the user's terms."""
+
+    weights: np.ndarray  # without class_weight
+    cases: np.ndarray  # 1, unless the rows were too many to repeat by their counts
+    unit: float  # of the engine's weights
+
+
 class TrainingData(NamedTuple):
     table: Table
     columns: Columns
@@ -50,6 +58,7 @@ class TrainingData(NamedTuple):
     all_costs: np.ndarray  # [true][predicted] over all classes; empty if every error costs 1
     skeleton: Any = 0  # the `Test` that every tree starts with; by default, FREE
     scale: Scale | None = None  # of amounts
+    given: Any = None  # RealWeights, which only a fitted tree needs
 
     @property
     def n_classes(self) -> int:

@@ -45,6 +45,8 @@ class Fitter:
         self.data, self.units = data, data.table.amounts
         self.scale: Scale = data.scale
         self.is_log = self.scale.loss.link is LOG
+        self._cases = np.zeros(len(self.units))
+        self._cases[: len(self.scale.cases)] = self.scale.cases
         numbers = [place for place in features if data.columns.features["is_number"][place]]
         values = data.table.X[:, numbers]
         finite = np.where(np.abs(values) < _LARGEST, values, np.nan)
@@ -55,7 +57,7 @@ class Fitter:
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """The observations that each row stands for; a synthetic one is none."""
-        return (rows < len(self.data.real.y)) * self.scale.repeats
+        return self._cases[rows]
 
     def centred(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The candidate terms less their means, which a gap takes; and the means."""

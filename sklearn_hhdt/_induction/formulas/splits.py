@@ -31,7 +31,7 @@ class SplitFinder:
         table = np.column_stack([np.ones(len(sample)), terms, fit.target[sample]])
         self._pairs = np.triu_indices(table.shape[1])
         products = (table * self._weights[:, None])[:, self._pairs[0]] * table[:, self._pairs[1]]
-        counts = fitter.counts(self._rows) / fitter.scale.repeats
+        counts = fitter.counts(self._rows)
         tallies = data.table.weights[self._rows], counts
         self._by_row = np.ascontiguousarray(np.column_stack([products, *tallies]))
 
@@ -101,7 +101,7 @@ class SplitFinder:
         products = np.empty((len(chosen), size, size))
         products[:, *self._pairs] = products[:, *self._pairs[::-1]] = chosen[:, :-2]
         errors = np.full(is_sound.shape, np.inf)
-        n_rows = chosen[:, -1] * self._fitter.scale.repeats
+        n_rows = chosen[:, -1]
         errors[is_sound] = (
             self._fitter.selector.select(products, n_rows)[0].reshape(2, -1).sum(axis=0)
         )

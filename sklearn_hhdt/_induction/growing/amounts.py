@@ -22,6 +22,8 @@ def measure_amounts(
     arena: Arena,
     queue: CutQueue,
 ) -> None:
+    if not len(table.amounts):  # interpreted, every build has everything
+        return
     summary, rules = arena.summaries[index], queue.rules
     weight, total, low, high = 0.0, 0.0, np.inf, -np.inf
     for position in range(summary.n_rows):
@@ -49,6 +51,8 @@ def set_anchors(
     index: int, table: Table, rows: np.ndarray, weights: np.ndarray, arena: Arena, queue: CutQueue
 ) -> None:
     """To the node's own range, so that its scans tell apart whatever its rows do."""
+    if not len(table.amounts):
+        return
     summary, stats, state = arena.summaries[index], arena.stats[index], queue.state
     stats[0] = stats[1] = 0.0
     for position in range(len(rows)):

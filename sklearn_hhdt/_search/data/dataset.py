@@ -12,6 +12,7 @@ from ..._data.frames import read_frame
 from ..._data.inputs import read_weights
 from ..._model.labels import Labels, is_missing
 from ..._model.targets import Target
+from ..._model.weighing import AUTO, is_scale_free
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -24,7 +25,9 @@ class Dataset(NamedTuple):
     groups: Any
     test_weights: np.ndarray | None  # the weights, unless the scorer does not get them
     target: Target
+    weight_kind: str = AUTO  # as the estimator declares it
     original: Any = None  # as it was given, if this one repeats its rows by their counts
+    origins: Any = None  # then the place of each row there
 
     @property
     def y(self) -> np.ndarray:
@@ -33,6 +36,10 @@ class Dataset(NamedTuple):
     @property
     def strata(self) -> np.ndarray:
         return self.target.strata(self.labels)
+
+    @property
+    def is_scale_free(self) -> bool:
+        return is_scale_free(self.weight_kind, self.target)
 
     def rows(self, rows: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray | None]:
         weights = None if self.weights is None else self.weights[rows]

@@ -12,6 +12,7 @@ from ..._design.parameters import PREPARING_PARAMETERS, is_default, to_plan
 from ..._induction.equivalence import essential_growth
 from ..._induction.plan import Finish, Growth, Plan, Stops, as_records, loosest
 from ..._kernels.predict import EXPLORE
+from ..._model.losses import LOSSES
 from ..._storage.checkpoint import Checkpoint, padded
 from ..._storage.fingerprint import fingerprint
 from ..data.template import Preparation
@@ -76,6 +77,9 @@ class Evaluator:
             return self._score(candidates)
         names = [json.dumps(params, default=_as_text, sort_keys=True) for params in candidates]
         known = self.checkpoint.known
+        for name, params in zip(names, candidates, strict=True):
+            if name in self.checkpoint.older and self._has_changed(params):
+                known.pop(name, None)
         fresh = {name: p for name, p in zip(names, candidates, strict=True) if name not in known}
         scored = dict(zip(fresh, self._score(list(fresh.values())), strict=True))
         self.checkpoint.record({name: [r.measures.tolist(), r.error] for name, r in scored.items()})
@@ -84,6 +88,13 @@ class Evaluator:
             or Result(padded(known[name][0], self.workload.n_measures), known[name][1])
             for name in names
         ]
+
+    def _has_changed(self, params: dict[str, Any]) -> bool:
+        """Whether release 0.3 fitted this design otherwise, so that its logged score is stale."""
+        design, datasets = self.workload.template.own_params | params, self.workload.datasets
+        is_weighted = any(each.weights is not None for each in datasets)
+        is_other = is_weighted or design["loss"] == "poisson" or design["leaf_penalty"] == "auto"
+        return design["loss"] in LOSSES and (is_other or design["teacher"] is not None)
 
     def _score(self, candidates: list[dict[str, Any]]) -> list[Result]:
         refusals = list(map(self._refusal, candidates))

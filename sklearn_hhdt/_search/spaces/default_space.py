@@ -6,12 +6,13 @@ import numpy as np
 
 from ..._design.genome import Design
 from ..._design.growers import EVOLVED, follows_all
+from ..._model.weighing import COUNTS
 from ..._teaching.synthetic import count_synthetic
 from ..execution.workload import Workload
 from .design_space import Request
 from .paths import Recipe, class_penalties, measure, penalty_path
 
-_ROWS_FOR_A_TEACHER = 10_000
+_ROWS_FOR_A_TEACHER, _SMOOTHING = 10_000, 10.0
 _SYNTHETIC_FOR_FORMULAS = 1_000  # their few leaves need fewer rows, and are slower to grow
 _LEAST_PENALTY = 0.02  # which only a target that is nearly free of noise can afford
 
@@ -94,7 +95,8 @@ def class_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
         grids["cost_matrix"] = [None, *costs]
     request = request._replace(named=request.named | grids)
     # The refit on a table of frequencies would give a teacher too few rows.
-    class_rows = np.inf if any(each.original for each in datasets) else class_rows
+    is_tally = any(each.original and each.weight_kind != COUNTS for each in datasets)
+    class_rows = np.inf if is_tally else class_rows
     designs = _designs(request, aims.probabilities, n_rows, class_rows)
     # New rows may have gaps where these had none, and each should still get one leaf.
     ensured = ["missing_distribute"] * ("missing_distribute" in idle)
@@ -105,16 +107,15 @@ def class_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
 
 
 def amount_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
-    weight = measure(workload.datasets)[0]
-    n_rows = float(np.median([len(each.labels.codes) for each in workload.datasets]))
+    n_rows = measure(workload.datasets)[0]
     grids = column_grids(request, workload, aims)
     if (most := request.own["leaf_terms"]) and "leaf_terms" not in request.named:
         fewer = (most + 1) // 2 if most > 3 else 1
         grids["leaf_terms"] = sorted({most, fewer, 0}, reverse=True)
     request = request._replace(named=request.named | grids)
     n_synthetic = count_synthetic("auto", int(n_rows), len(workload.column_costs))
-    designs = _amount_designs(request, n_rows, round(10 * weight / n_rows, 1), n_synthetic)
-    penalties = penalty_path(_LEAST_PENALTY * weight / n_rows, weight / min(n_rows / 15, 50))
+    designs = _amount_designs(request, n_rows, _SMOOTHING, n_synthetic)
+    penalties = penalty_path(_LEAST_PENALTY, n_rows / min(n_rows / 15, 50))
     return Recipe(designs, penalties, grids, [], [], has_stopgap=False)
 
 

@@ -21,7 +21,7 @@ Key = tuple[int, ...]  # a design on each axis
 
 _PLAIN = {str, int, float, bool, type(None)}
 # These change which rows and which kinds of column there are.
-_INPUT_PARAMETERS = ("class_weight", "categorical_features", "ordered_categories")
+_INPUT_PARAMETERS = ("class_weight", "categorical_features", "ordered_categories", "weight_kind")
 
 
 class Request(NamedTuple):

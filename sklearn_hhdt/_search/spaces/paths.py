@@ -61,7 +61,8 @@ def _distinct(designs: list[Design]) -> list[Design]:
 def _total_weight(dataset: Dataset) -> float:
     if dataset.weights is None:
         return len(dataset.labels.codes)
-    return float(max(dataset.weights.sum(), np.count_nonzero(dataset.weights)))
+    n_rows = int(np.count_nonzero(dataset.weights))
+    return n_rows if dataset.is_scale_free else float(max(dataset.weights.sum(), n_rows))
 
 
 def _rows_of_a_lesser_class(dataset: Dataset) -> float:

@@ -7,7 +7,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, make_classification
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import get_scorer, make_scorer
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import (
     GridSearchCV,
 )
@@ -43,7 +43,7 @@ def naive_bayes():
 
 
 def assert_rows_are_plain_fits(search, X, y, weights=None, prefix=""):
-    results, scorer = search.cv_results_, get_scorer(search.scoring)
+    results, scorer = search.cv_results_, search.scorer_
     X = pd.DataFrame(X)
     rows = list(enumerate(results["params"]))
     # The default space has many rows, each of which would fit a teacher here.
@@ -109,7 +109,7 @@ def test_scores_from_totals_equal_the_scorers(scoring, n_classes, monkeypatch):
     search = MOHeadDTSearch.paper(
         search_space={"smoothing": [0, 5], "loss": ["error", "log_loss"]}, **settings
     )
-    monkeypatch.setattr(Workload, "_fit_and_score", lambda *_: pytest.fail("a tree was refitted"))
+    monkeypatch.setattr(Workload, "_each", lambda *_: pytest.fail("a tree was refitted"))
     assert_rows_are_plain_fits(search.fit(X, labels, sample_weight=weights), X, labels, weights)
 
 

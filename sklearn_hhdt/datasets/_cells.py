@@ -12,6 +12,7 @@ from ._text import file_error, warn_of
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?"))
+_SPACED = re.compile(r"(?<=\d)[ \u00a0\u2009\u202f](?=\d{3}(?!\d))")  # between thousands
 _SAMPLED_LINES = 200
 
 
@@ -68,7 +69,7 @@ def check_widths(path: Path, rows: list[Row], width: int) -> None:
 def is_number(cell: str) -> bool:
     """In any notation; a missing value counts as one."""
     try:
-        float(re.sub("[,.]", "", cell).replace("\N{MINUS SIGN}", "-"))
+        float(re.sub("[,.]", "", _SPACED.sub("", cell)).replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return cell.lower() in _MISSING
     return "_" not in cell  # Python alone would read 1_0 as 10
@@ -91,6 +92,12 @@ def read_numbers(path: Path, genes: list[Row], decimal: str | None) -> np.ndarra
             if decimal is None:
                 _warn_if_points_group(path, genes)
             return values
+    if decimal is None and (
+        spaced := next(((r.line, x) for r in genes for x in r.cells[1:] if _SPACED.search(x)), None)
+    ):
+        message = f"a space or no-break space marks the thousands in {spaced[1]!r}. "
+        message += "Pass decimal=',' or '.'."
+        raise file_error(path, spaced[0], message)
     decimal = decimal or _find_decimal_mark(path, genes)
     grouping = _grouped("." if decimal == "," else ",")
     return np.array(
@@ -132,7 +139,7 @@ def _warn_if_points_group(path: Path, genes: list[Row]) -> None:
 def _number(path: Path, row: Row, cell: str, decimal: str, grouping: re.Pattern[str]) -> float:
     if cell.lower() in _MISSING:
         return np.nan
-    whole, mark, rest = cell.partition(decimal)
+    whole, mark, rest = _SPACED.sub("", cell).partition(decimal)
     whole = re.sub("[,.]", "", whole) if grouping.fullmatch(whole) else whole
     try:
         if re.search("[,._]", whole + rest):

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from .._checks import suggestion
-from ._cells import Row, check_widths, find_delimiter, whole_rows
-from ._sheet import NO_LABEL, Sheet
+from ._cells import Row, check_widths, find_delimiter, usual_width, whole_rows
+from ._sheet import NO_LABEL, Sheet, given_columns
 from ._standard_formats import is_series_matrix, read_series_matrix
 from ._text import dataset_name, file_error, read_lines, suffix_of, warn_of
 
@@ -134,17 +134,32 @@ def _from_series_matrix(path: Path, lines: list[str], tag: Any, samples: list[st
     return _by_name(path, list(zip(names, rows[_title(tag, sheet)], strict=True)), samples)
 
 
+def _from_wide_sheet(path: Path, rows: list[Row], tag: Any, samples: list[str]) -> list[Any]:
+    """The samples are in whichever column names most of them."""
+    width = usual_width(rows)
+    rows = list(itertools.dropwhile(lambda row: sum(map(bool, row.cells)) < min(2, width), rows))
+    if width < 2 or not rows:
+        message = f"only a sample sheet or a GEO series matrix has characteristics like {tag!r}."
+        raise file_error(path, None, message)
+    header = [""] * (width - len(rows[0].cells)) + rows[0].cells  # R writes none above row names
+    check_widths(path, rows[1:], width)
+    place = min(given_columns(path, header[:width], [tag], "target"))
+    columns = [[row.cells[at] for row in rows[1:]] for at in range(width)]
+    names = max(columns, key=lambda names: len(set(names) & set(samples)))
+    return _by_name(path, list(zip(names, columns[place], strict=True)), samples)
+
+
 def _read_label_file(path: Path, tag: Any, samples: list[str], encoding: str | None) -> list[Any]:
     lines = read_lines(path, encoding)
     if is_series_matrix(lines):
         return _from_series_matrix(path, lines, tag, samples)
-    if tag is not None:
-        raise file_error(path, None, f"only a GEO series matrix has characteristics like {tag!r}.")
     filled = [line.strip() for line in lines if line.strip()]
     if suffix_of(path) == ".cls" or [line[0] == "#" for line in filled[:2]] == [False, True]:
         return _read_cls(path, filled)
     delimiter = find_delimiter(path, lines, 2)
     rows = whole_rows(path, lines, delimiter or "\t")
+    if tag is not None:
+        return _from_wide_sheet(path, rows, tag, samples)
     if delimiter == " ":  # which may as well stand within a label, or within a sheet's classes
         rows = _around_sample_names(rows, samples)
     if delimiter is None or not rows:
@@ -159,8 +174,8 @@ def _read_label_file(path: Path, tag: Any, samples: list[str], encoding: str | N
         raise file_error(
             path,
             None,
-            "a sample sheet must have two columns: sample and class. Or read it with pandas, and "
-            "pass one column as target=, indexed by sample.",
+            "a sample sheet has two columns, sample and class, unless you name that of the "
+            f"classes: target=({path.name!r}, title), with one of {rows[0].cells}.",
         )
     rows = list(itertools.dropwhile(lambda row: len(row.cells) < 2, rows))  # titles
     check_widths(path, rows, 2)

@@ -4,13 +4,14 @@ Each guess is checked against the rest of the file. Where two readings stay plau
 warning or a refusal that names the option that settles it.
 """
 
+import itertools
 import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from ._cells import Row, check_widths, find_delimiter, is_number, usual_width, whole_rows
-from ._sheet import NO_LABEL, Sheet, given_columns, without_columns
+from ._sheet import NO_LABEL, Sheet, given_columns, named_by, without_columns
 from ._text import file_error, warn_of
 
 _SAMPLED_GENES = 200
@@ -26,24 +27,45 @@ _ANNOTATION_TITLE = re.compile(
     r"|total|sum|mean|average|basemean|log2?fc|p.?val(ue)?|padj|fdr",
     re.IGNORECASE,
 )
+_DESCRIBING_TITLE = re.compile(
+    r"(gene[ ._-]*)?(biotype|length)|gene[ ._-]*type|chr|chrom(osome)?|seqnames?|strand|start",
+    re.IGNORECASE,
+)
 _USE_PANDAS = "If each row is a sample, read the file with pandas, and pass (X, y)."
 
 
 def read_plain_table(
-    path: Path, lines: list[str], sep: str | None, annotation_columns: Any, target: Any
+    path: Path,
+    lines: list[str],
+    sep: str | None,
+    annotation_columns: Any,
+    target: Any,
+    gene_column: Any,
 ) -> Sheet:
     rows = _table_rows(path, lines, sep)
+    given = given_columns(
+        path, rows[0].cells, () if annotation_columns is None else annotation_columns
+    )
+    if gene_column is not None:
+        naming = min(given_columns(path, rows[0].cells, [gene_column], "gene_column"))
+    else:
+        naming = 0 if annotation_columns is not None else _naming_column(path, rows)
+    given |= {naming, 0} if _numbers_the_rows(rows) else {naming}
+    rows = without_columns(named_by(rows, naming), {1 + place for place in given})
     titles = [row.cells[0] for row in rows]
     named = titles.index(target) if isinstance(target, str) and target in titles else None
+    dropped: set[int] = set()
     if annotation_columns is None:
         dropped = _annotation_columns(path, rows, checks_labels=target is None or named == 0)
-    else:
-        dropped = given_columns(path, rows[0].cells, annotation_columns)
     rows = without_columns(rows, dropped)
     if len(rows[0].cells) < 3:
         raise file_error(path, None, f"found fewer than two samples. {_USE_PANDAS}")
-    at = _label_row(path, rows, has_annotations=bool(dropped)) if target is None else 0
-    if annotation_columns is None:
+    at = (
+        _label_row(path, rows, has_annotations=bool(dropped or given - {0, naming}))
+        if target is None
+        else 0
+    )
+    if annotation_columns is gene_column is None:
         _warn_if_nameless(path, rows)
     if target is None:
         return Sheet(rows[0].cells[1:] if at else None, rows[at + 1 :], {}, rows[at].cells[1:])
@@ -75,6 +97,47 @@ def _table_rows(path: Path, lines: list[str], sep: str | None) -> list[Row]:
         raise file_error(path, None, "expected a line of class labels, then a line for each gene.")
     first, last = filled.index(True), width - filled[::-1].index(True)
     return [Row(line, cells[first:last]) for line, cells in rows]
+
+
+def _column(rows: list[Row], place: int) -> list[str]:
+    return [row.cells[place] for row in rows[1 : _SAMPLED_GENES + 1] if not _is_heading(row)]
+
+
+def _numbers_the_rows(rows: list[Row]) -> bool:
+    """As pandas and R do by default, perhaps after some rows were filtered out."""
+    is_untitled = re.fullmatch(r"|X|index|Unnamed: 0|\.\.\.1|#|no\.?", rows[0].cells[0])
+    return bool(is_untitled) and all(map(str.isdecimal, _column(rows, 0)))
+
+
+def _naming_column(path: Path, rows: list[Row]) -> int:
+    """The first, unless it plainly names no genes and another column does."""
+    header, first = rows[0].cells, _column(rows, 0)
+    others = {
+        place: _column(rows, place)
+        for place in range(1, len(header))
+        if header.count(header[place]) == 1
+    }
+    naming = [
+        place
+        for place, cells in others.items()
+        if len(set(cells)) > max(1, 0.8 * len(cells))
+        and 2 * sum(map(is_number, cells)) < len(cells)
+    ]
+    if not naming:
+        return 0
+    counts_up = _numbers_the_rows(rows) and all(
+        int(b) - int(a) == 1 for a, b in itertools.pairwise(first)
+    )
+    if counts_up or _DESCRIBING_TITLE.fullmatch(header[0]):
+        return naming[0]
+    is_id = header[0] and _ANNOTATION_TITLE.fullmatch(header[0])
+    if 2 * len(set(first)) <= len(first) or (all(map(is_number, first)) and not is_id):
+        warn_of(
+            path,
+            f"the first column, {header[0]!r}, is read as the genes' names, but they seem to be in "
+            f"{header[naming[0]]!r}. Say which with gene_column=.",
+        )
+    return 0
 
 
 def _is_text(row: Row) -> bool:
@@ -137,8 +200,8 @@ def _warn_if_nameless(path: Path, rows: list[Row]) -> None:
     if is_like_a_sample and all(map(is_number, names)) and set(names) - NO_LABEL:
         warn_of(
             path,
-            "the first column is read as the genes' names, but looks like a sample. Put a column "
-            "of names first; or if these are names, pass annotation_columns=[].",
+            "the first column is read as the genes' names, but looks like a sample. Name the "
+            "right one in gene_column=; or if these are names, pass annotation_columns=[].",
         )
 
 

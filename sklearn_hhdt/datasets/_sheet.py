@@ -11,8 +11,11 @@ from ._cells import Row
 from ._text import file_error, warn_of
 
 NO_LABEL = frozenset(("", "NA", "N/A", "#N/A", "NaN", "?"))
+_MAX_NAMED = 12
 _NOT_A_GENE = re.compile(
-    r"(grand |sub)?totals?:?|sums?|mean|average|median|class(es)?|labels?|eweight|lib(rary)?.?size"
+    r"(grand |sub)?totals?([ ._-]?(mapped )?(reads?|counts?|fragments|umis?))?:?|sums?|"
+    r"_*(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|unassigned_\w+|"
+    r"mean|average|median|class(es)?|labels?|eweight|lib(rary)?.?size"
     r"|__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)",
     re.IGNORECASE,
 )
@@ -26,8 +29,10 @@ class Sheet(NamedTuple):
     tags: tuple[str, ...] = ()  # the annotations that are GEO's characteristics
 
 
-def given_columns(path: Path, header: list[str], given: Any) -> set[int]:
-    """The places of ``annotation_columns`` in a line of the table."""
+def given_columns(
+    path: Path, header: list[str], given: Any, option: str = "annotation_columns"
+) -> set[int]:
+    """The places of the columns that an option names, in a line of the table."""
     places = set()
     for item in [given] if isinstance(given, str | int) else given:
         if isinstance(item, str) and item in header:
@@ -35,9 +40,9 @@ def given_columns(path: Path, header: list[str], given: Any) -> set[int]:
         elif isinstance(item, int | np.integer) and -len(header) <= item < len(header):
             places.add(int(item) % len(header))
         else:
-            message = f"annotation_columns names {item!r}, which is not one of its columns."
+            message = f"{option} names {item!r}, which is not one of its columns."
             raise file_error(path, None, message + suggestion(item, header))
-    return places - {0}
+    return places
 
 
 def without_columns(rows: list[Row], dropped: set[int]) -> list[Row]:
@@ -48,17 +53,25 @@ def without_columns(rows: list[Row], dropped: set[int]) -> list[Row]:
     ]
 
 
-def warn_of_summaries(path: Path, genes: list[Row], values: np.ndarray) -> None:
-    """Rows that are read as genes, but hardly are."""
-    suspects = [row for row in genes if _NOT_A_GENE.fullmatch(row.cells[0])]
+def named_by(rows: list[Row], place: int) -> list[Row]:
+    """With a copy of one column first, so that every other place moves on by one."""
+    return [Row(line, [cells[place], *cells]) for line, cells in rows]
+
+
+def rows_to_keep(path: Path, genes: list[Row], values: np.ndarray, drops: bool) -> list[int]:
+    """Rows that are hardly genes are left out, or else draw a warning."""
+    suspects = {at for at, row in enumerate(genes) if _NOT_A_GENE.fullmatch(row.cells[0])}
     with np.errstate(all="ignore"):
-        totals = np.nansum(values[:-1], axis=0)
-        if len(genes) > 3 and totals.all() and np.allclose(values[-1], totals, rtol=1e-4):
-            suspects.append(genes[-1])
-    if suspects:
-        names = ", ".join(dict.fromkeys(repr(row.cells[0]) for row in suspects[:5]))
+        for end in (0, len(genes) - 1):
+            totals = np.nansum(values, axis=0) - np.nan_to_num(values[end])
+            if len(genes) > 3 and totals.all() and np.allclose(values[end], totals, rtol=1e-4):
+                suspects.add(end)
+    if suspects and not drops:
+        shown = [genes[at] for at in sorted(suspects)[:_MAX_NAMED]]
         warn_of(
             path,
-            f"{names} (line {suspects[0].line}) is read as a gene, but seems to be a summary or an "
-            "annotation. Drop it from the data, or if it holds the classes, name it in target=.",
+            f"{', '.join(repr(row.cells[0]) for row in shown)} (line {shown[0].line}) is read as a "
+            "gene, but seems to be a summary or an annotation. Pass drop_summaries=True, or if it "
+            "holds the classes, name it in target=.",
         )
+    return [at for at in range(len(genes)) if not (drops and at in suspects)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ._cells import Row, check_widths, split_cells, whole_rows
-from ._sheet import Sheet, given_columns, without_columns
+from ._sheet import Sheet, given_columns, named_by, without_columns
 from ._text import file_error, warn_of
 
 _Rows = dict[str, list[str]]
@@ -29,7 +29,9 @@ def _delimiter(header: str, sep: str | None) -> str:
     return sep or next((each for each in "\t;," if each in header), "\t")
 
 
-def read_gct(path: Path, lines: list[str], sep: str | None, annotation_columns: Any) -> Sheet:
+def read_gct(
+    path: Path, lines: list[str], sep: str | None, annotation_columns: Any, gene_column: Any
+) -> Sheet:
     """The second line counts genes and samples; in 1.3, also annotation columns and rows."""
     filled = [at for at, line in enumerate(lines) if line.strip("\t ,;")]
     if len(filled) < 4:
@@ -50,8 +52,10 @@ def read_gct(path: Path, lines: list[str], sep: str | None, annotation_columns: 
         found = len(rows) - 1 - n_rows
         raise file_error(path, filled[1] + 1, f"it promises {n_genes} genes, but has {found}.")
     given = given_columns(path, rows[0].cells, annotation_columns or ())
-    dropped = {*range(1, 1 + n_columns), *given}
-    rows = without_columns([Row(line, cells[:width]) for line, cells in rows], dropped)
+    naming = min(given_columns(path, rows[0].cells, [gene_column or 0], "gene_column"))
+    rows = [Row(line, cells[:width]) for line, cells in rows]
+    rows = named_by(rows[: 1 + n_rows], 0) + named_by(rows[1 + n_rows :], naming)
+    rows = without_columns(rows, {1 + place for place in (*range(1 + n_columns), *given)})
     annotations = {
         row.cells[0]: ["" if cell in ("na", "-666") else cell for cell in row.cells[1:]]
         for row in rows[1 : 1 + n_rows]

@@ -53,6 +53,7 @@ class Node:
     split: Split | None = None
     children: list = field(default_factory=list)
     answer: np.ndarray | None = None
+    bounds: tuple = (-math.inf, math.inf)
 
     weight = property(lambda self: self.counts.sum())
     label = property(lambda self: first_best(self.counts, 1e-9))
@@ -115,7 +116,7 @@ class Twin:
         return np.array(list(rows.values()), float) @ self.labels[list(rows)]
 
     def grow(self, rows, depth, bounds):
-        node = Node(self.counts(rows))
+        node = Node(self.counts(rows), bounds=bounds)
         W = node.weight
         if (
             2 * self.min_samples_branch - EPS > W
@@ -543,7 +544,7 @@ class AmountTwin(Twin):
         return np.average(self.amounts, weights=counts) if counts.any() else 0.0
 
     def loss_of(self, node):
-        y, mean, p = self.amounts, self.level(node.counts) or 1.0, self.power
+        y, mean, p = self.amounts, np.clip(self.level(node.counts) or 1.0, *node.bounds), self.power
         if p in (0, 1):
             halves = y * np.log(y / mean) - y + mean if p else (y - mean) ** 2 / 2
         elif p == 2:
@@ -570,11 +571,11 @@ class AmountTwin(Twin):
 
     def choose(self, rows, W, bounds):
         def saved(split):
-            sides = sum(self.loss_of(Node(line)) for line in split.table)
-            return self.loss_of(Node(split.table.sum(0))) - sides
+            sides = sum(self.loss_of(Node(line, bounds=bounds)) for line in split.table)
+            return self.loss_of(Node(split.table.sum(0), bounds=bounds)) - sides
 
         found = (s for f in range(len(self.sizes)) for s in self.candidates(rows, f))
-        found = [s for s in found if self.is_allowed(s, bounds) and saved(s) > 1e-9]
+        found = [s for s in found if self.is_allowed(s, (-math.inf, math.inf)) and saved(s) > 1e-9]
         return found[first_best(list(map(saved, found)), 1e-9)] if found else None
 
     def predict(self, X):

@@ -233,7 +233,7 @@ _ROWS = (
         1.0,
         lambda size: {"leaf_penalty": plan.AUTO_PENALTY if size == "auto" else size},
         lambda name, size: (isinstance(size, str) and size == "auto") or _size(name, size),
-        lambda size: "by the noise" if size == "auto" else f"{size:g} a leaf",
+        lambda size: "chosen on inner folds" if size == "auto" else f"{size:g} a leaf",
         grid=(0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0),
     ),
     # The data.

@@ -6,7 +6,7 @@ from typing import Any
 from .._criteria import Criterion
 from .._criteria.named import NAMED
 from .._data.costs import is_named, named_costs
-from .._data.schema import Schema
+from .._data.schema import Schema, place_of
 from .._data.skeleton import describe_skeleton
 from .._model.losses import LOSSES
 from .components import COMPONENTS, DEFAULTS, options_of
@@ -51,7 +51,8 @@ def describe_constraints(params: Params, classes: Sequence[Any], schema: Schema 
         return ""
     names, parts = schema and schema.names, []
     for column, direction in given.items() if hasattr(given, "items") else enumerate(given):
-        name = column if isinstance(column, str) else names[column] if names else f"x{column}"
+        place = column if schema is None else place_of("monotonic_cst", column, schema)
+        name = place if isinstance(place, str) else names[place] if names else f"x{place}"
         if direction:
             parts.append(f"never {'falls' if direction > 0 else 'rises'} as {name} rises")
     if label is None:

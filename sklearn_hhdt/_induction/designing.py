@@ -1,5 +1,6 @@
 """Growth that takes several trees: within a budget of columns, by evolution, or for formulas."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,13 @@ from .._kernels.nodes import FREE
 from .._model.terms import Formula
 from .._model.tests import Test, is_complete
 from . import plan
-from .column_choice import choose_columns, columns_of, merits_of_columns, most_promising
+from .column_choice import (
+    BUDGET_SLACK,
+    choose_columns,
+    columns_of,
+    merits_of_columns,
+    most_promising,
+)
 from .conflicts import refuse_conflicts, within_reach
 from .data.columns import TrainingData
 from .data.table import Table
@@ -23,6 +30,12 @@ from .workspace import new_results
 _SURVEY = Stops(max_depth=7)
 _MAX_FORMULA_COLUMNS = 48
 _PENALTY_STEPS = 12
+
+
+def chance_gain(data: TrainingData) -> float:
+    """About the most loss that a split of pure noise saves."""
+    assert data.scale is not None
+    return (2 + math.log(data.scale.cases.sum() * data.table.X.shape[1])) * data.scale.noise
 
 
 class Grown(NamedTuple):
@@ -42,9 +55,11 @@ class Designer:
     """Grows and finishes the trees of any plan, on one engine."""
 
     def __init__(self, data: TrainingData, only_for: Plan | None = None) -> None:
-        growth = only_for and only_for.growth
-        is_plain = growth and not (
-            growth.evolves or growth.leaf_terms or growth.column_budget < np.inf
+        is_plain = only_for is not None and not (
+            only_for.growth.evolves
+            or only_for.growth.leaf_terms
+            or only_for.growth.column_budget < np.inf
+            or only_for.finish.pruning.leaf_penalty == plan.AUTO_PENALTY
         )
         self.data, self.engine = data, Engine(data, only_for if is_plain else None)
         self._roots, self._work, self.formulas = list[int](), 0, dict[int, Formula]()
@@ -72,7 +87,7 @@ class Designer:
         engine = self.engine
         costs = self.data.columns.features["cost"]
         budget = growth.column_budget
-        engine.grow(growth, _SURVEY, costs <= budget, tests)
+        engine.grow(growth, _SURVEY, costs <= budget * BUDGET_SLACK, tests)
         merits = merits_of_columns(engine.arena, engine.n_grown, self.data)
         if budget == np.inf:
             return merits, np.ones(len(costs), bool)
@@ -112,12 +127,20 @@ class Designer:
         """
         data, scale = self.data, self.data.scale
         assert scale is not None
-        n_rows, left = scale.cases.sum(), data.table.weights.sum()
-        factor = (2 + np.log(n_rows * data.table.X.shape[1])) / n_rows
-        factor = min(factor, 0.5)  # or a handful of rows could not pay even for a perfect split
+        # A handful of rows could otherwise not pay even for a perfect split.
+        factor, left = min(chance_gain(data) / scale.cases.sum(), 0.5), data.real.weights.sum()
+        spared = 0.0  # the noise that a teacher has taken out of the amounts
+        if data.table is not data.real:
+            taught = data.table.amounts[: len(data.real.y)] + 1e-3 * scale.half_event * bool(
+                scale.loss.power
+            )
+            spared = np.sqrt(
+                scale.loss_scale
+                * np.sum(data.real.weights * scale.loss.of(data.real.amounts, taught))
+            )
         for _ in range(_PENALTY_STEPS):
             finish["leaf_penalty"] = factor * left
-            before, left = left, self.try_finishes(finish)["loss"][0]
+            before, left = left, (np.sqrt(self.try_finishes(finish)["loss"][0]) + spared) ** 2
             if left > 0.98 * before:
                 break
 

@@ -21,7 +21,6 @@ from .data.columns import TrainingData
 from .data.entries import RowStack
 from .data.table import Table, draw_holdout
 from .finishing.finish import finish_trees
-from .finishing.results import Results
 from .finishing.space import Finisher
 from .growing.arena import Arena
 from .growing.given import Given, as_given
@@ -84,7 +83,7 @@ class Engine:
     sorted lists, to save their copy. `finish` writes to ``results``, which the caller sets.
     """
 
-    results: Results
+    results: Any = None
     _finisher: Finisher
 
     def __init__(self, data: TrainingData, only_for: Plan | None = None) -> None:

@@ -23,6 +23,7 @@ from .designing import Designer
 from .equivalence import essential_growth
 from .growing.arena import Arena
 from .plan import AS_J48, J48_SLACK, Plan, as_records
+from .sizing import with_size_settled
 from .workspace import new_results
 
 
@@ -30,6 +31,7 @@ def induce(training: TrainingData, plan: Plan) -> tuple[Tree, int]:
     """Fit one tree, using up the training data; return it and its counted cost."""
     plan = plan._replace(growth=essential_growth(plan.growth, training.traits))
     designer = Designer(training, only_for=plan)
+    plan = with_size_settled(plan, designer)
     designer.grow(plan.growth, plan.finish.stops)
     return finish_tree(designer, plan)
 
@@ -40,7 +42,9 @@ def pass_rows(tests: Test | int, training: TrainingData, plan: Plan) -> tuple[Tr
     Free branches are grown and pruned. The training data can be used again.
     """
     designer = Designer(training._replace(skeleton=tests))
-    designer.grow(essential_growth(plan.growth, training.traits), plan.finish.stops)
+    plan = plan._replace(growth=essential_growth(plan.growth, training.traits))
+    plan = with_size_settled(plan, designer)
+    designer.grow(plan.growth, plan.finish.stops)
     return finish_tree(designer, plan)
 
 
@@ -114,6 +118,11 @@ def _write_out(
     if scale := training.scale:
         class_weights = model.nodes["weight"][answering, None]
         further = {"value": answers[:, 0] * scale.unit, "is_log": scale.loss.link is LOG}
+        if formulas:
+            losses = np.where(is_empty, 0, arena.summaries["errors"][answering])
+            below = np.bincount(np.repeat(places, widths), losses[1:], size)
+            factor = 2 * scale.unit ** (2 - scale.loss.power) / scale.loss_scale
+            further["test_gains"] = factor * (losses - below) * (spread(widths, inner, 0) > 0)
         leaves = places[~inner].tolist() if formulas else []
         further |= formula_arrays({leaf: formulas[origins[leaf]] for leaf in leaves})
     else:

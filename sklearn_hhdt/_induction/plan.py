@@ -66,6 +66,7 @@ class Growth(NamedTuple):
     n_offspring: int = AUTO_OFFSPRING
     evolution_seed: int = 0
     grown_for: int = ERROR_LOSS  # what evolution lowers; a loss of amounts is the criterion too
+    charges_groups: bool = False  # a grouping of amounts pays for its number of categories
     leaf_terms: int = 0
     ridge: float = 0.0  # the weight of a prior of 0 on a formula's coefficients
     limits: Stops = Stops()  # for growth that is best first, whose trees cannot be cut back to them

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compat.jit import also_in_python, inlined
+from ..._compat.jit import also_in_python, helper, inlined
 from ..._kernels.arithmetic import LN2, log2
 from .table import Table, make_table
 
@@ -51,3 +51,31 @@ def potential(mean: float, power: float) -> float:
     if 1 < power < 2:
         return math.exp((2 - power) * LN2 * log2(mean)) / ((power - 1) * (2 - power))
     return log2(mean) * LN2 * (1.0 if power == 2 else -mean)
+
+
+@inlined
+def as_merit(loss: float, span: float, power: float) -> float:
+    """A loss for each unit of weight, on the scale of a node's scans."""
+    span = max(span, _TINY)
+    return loss / span ** (2 - power) if power else 2 * _SHARE_RANGE**2 * loss / span / span
+
+
+@inlined
+def excess(mean: float, answer: float, power: float) -> float:
+    """What rows of some mean lose, for each unit of weight, by being given another answer."""
+    if not power:
+        return (mean - answer) ** 2 / 2
+    answer = max(answer, _TINY)
+    slope = -LN2 * log2(answer) - 1 if power == 1 else math.pow(answer, 1 - power) / (power - 1)
+    return potential(answer, power) + slope * (mean - answer) - potential(mean, power)
+
+
+@helper
+def clipping(high: float, weight: float, lowest: float, highest: float, power: float) -> float:
+    """The merit that some rows lose if their share at the high anchor is held within a range."""
+    share = min(max(high / weight, lowest), highest)
+    if share == high / weight:
+        return 0.0
+    return weight * as_merit(
+        excess(mean_of(high, weight), (share - _LOWEST_SHARE) / _SHARE_RANGE, power), 1.0, power
+    )

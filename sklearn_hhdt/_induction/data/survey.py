@@ -57,3 +57,38 @@ def _recode(X: np.ndarray, places: np.ndarray, occurs: np.ndarray, codes: np.nda
             if not np.isnan(X[row, places[column]]):
                 X[row, places[column]] = codes[column, int(X[row, places[column]])]
     return True
+
+
+def tally_bins(
+    X: np.ndarray, weights: np.ndarray, features: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By feature: the weight up to each of its edges and past the last; and its range."""
+    totals = np.zeros((len(features), edges.shape[1] + 1))
+    ranges = np.tile([np.inf, -np.inf], (len(features), 1))
+    _tally_bins(frozen(X, float), frozen(weights, float), features, edges, totals, ranges)
+    return totals, ranges
+
+
+@kernel
+def _tally_bins(
+    X: np.ndarray,
+    weights: np.ndarray,
+    features: np.ndarray,
+    edges: np.ndarray,
+    totals: np.ndarray,
+    ranges: np.ndarray,
+) -> None:
+    for row in range(len(X)):
+        for at in range(len(features)):
+            value = X[row, features[at]]
+            if not np.isnan(value):
+                totals[at, _count_below(edges[at], value)] += weights[row]
+                ranges[at, 0], ranges[at, 1] = min(ranges[at, 0], value), max(ranges[at, 1], value)
+
+
+@vectorised
+def _count_below(edges: np.ndarray, value: float) -> int:
+    count = 0
+    for place in range(len(edges)):
+        count += edges[place] < value
+    return count

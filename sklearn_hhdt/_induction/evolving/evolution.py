@@ -15,7 +15,7 @@ from ..._model.terms import Terms, on_column, read_terms, total_of
 from ..._model.tests import Test
 from .. import plan
 from ..builds import choose_builds
-from ..column_choice import most_promising
+from ..column_choice import BUDGET_SLACK, most_promising
 from ..data.columns import TrainingData
 from ..data.table import Table
 from ..growing.arena import Arena
@@ -72,7 +72,7 @@ class Evolution:
         self._add_sums([read_terms(terms[first : first + n]) for first, n in sums])
 
     def _promising(self, data: TrainingData, merits: np.ndarray) -> list[int]:
-        is_affordable = data.columns.features["cost"] <= self._growth.column_budget
+        is_affordable = data.columns.features["cost"] <= self._growth.column_budget * BUDGET_SLACK
         if len(merits) <= _MAX_COLUMNS and self._growth.column_budget == np.inf:
             return np.argsort(-merits, kind="stable").tolist()
         X = data.table.X[self._rows]

@@ -10,7 +10,7 @@ from ..._kernels.decisions import level_ties
 from ..._kernels.records import Record, f8
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..growing.arena import Arena
-from ..growing.monotone import direction_of, part_range
+from ..growing.monotone import direction_of, part_children
 from .space import Finisher
 
 
@@ -71,8 +71,10 @@ def _clip_children(index: int, arena: Arena, ranges: np.ndarray, features: np.nd
         ranges[child] = ranges[index]
     direction = direction_of(node, features)
     if direction:
-        middle = (probabilities[first, last] + probabilities[first + 1, last]) / 2
-        part_range(ranges[first], ranges[first + 1], middle, direction)
+        middle = (probabilities[first, last] + probabilities[first + node.n_children - 1, last]) / 2
+        part_children(
+            node, arena.model.nodes, ranges, probabilities[index, last], middle, direction
+        )
     for child in range(first, first + node.n_children):
         share = min(max(probabilities[child, last], ranges[child].lowest), ranges[child].highest)
         probabilities[child, 0] = 1 - share

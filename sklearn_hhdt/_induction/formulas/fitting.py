@@ -141,7 +141,7 @@ class Fitter:
             slack = min(tolerance / (abs(slope) + 1e-300), 0.01 * spread)
             low, high = _inwards(low, slack), _inwards(high, -slack)
             fill = min(max(shortest(means[term], 0.05 * spread), low), high)
-            gain = weights.sum() * (slope * spread * (level if self.is_log else 1)) ** 2
+            gain = weights.sum() * (slope * spread) ** 2 * float(self.scale.loss.hessian(level))
             coefficient = shortest(slope, tolerance / spread)
             found.append(
                 Term(int(self._features[term]), coefficient, None, gain, Clip(low, high, fill))

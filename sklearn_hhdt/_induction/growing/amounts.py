@@ -6,10 +6,12 @@ Reads the table's amounts; writes a node's summary and statistics, and the table
 import numpy as np
 
 from ..builds import AMOUNTS, only_in
-from ..data.anchors import origin_of, potential, share_of
+from ..data.anchors import as_merit, excess, origin_of, potential, share_of
 from ..data.table import Table
 from ..splitting.cut_queue import CutQueue
 from .arena import Arena
+
+_PER_CATEGORY = 2 / np.pi  # of a variance among categories, that their best grouping keeps
 
 
 @only_in(AMOUNTS)
@@ -63,3 +65,17 @@ def set_anchors(
         stats[1] += weights[position] * share
     state.lowest = share_of(state.lowest, summary.origin, summary.span)
     state.highest = share_of(state.highest, summary.origin, summary.span)
+    loss = summary.errors / queue.rules.loss_scale / arena.model.nodes[index].weight
+    state.chance = _PER_CATEGORY * as_merit(loss, summary.span, queue.rules.power) / len(rows)
+
+
+@only_in(AMOUNTS)
+def count_clipping(
+    index: int, lowest: float, highest: float, arena: Arena, queue: CutQueue
+) -> None:
+    """Add to a node's loss what it costs to answer within a range."""
+    summary, rules = arena.summaries[index], queue.rules
+    answer = min(max(summary.mean, lowest), highest)
+    if answer != summary.mean:
+        lost = arena.model.nodes[index].weight * excess(summary.mean, answer, rules.power)
+        summary.errors += lost * rules.loss_scale

@@ -32,11 +32,11 @@ from ..plan import SEND_COPIES, SEND_LEARNED, FinishRecord, Rules
 from ..scoring.machine import Machine
 from ..splitting.best_split import Splitter, find_best_split
 from ..splitting.split import NO_FEATURE, NodeIndex, NodeRows
-from .amounts import measure_amounts, set_anchors
+from .amounts import count_clipping, measure_amounts, set_anchors
 from .arena import Arena, is_stopped, make_leaf
 from .dealing import add_children, deal_rows, deal_sorted_lists
 from .given import Given, centre_test, given_child, learn_gap_branch, role_of
-from .monotone import direction_of, part_range
+from .monotone import direction_of, part_children
 from .real_rows import mark_fed_branches, move_homes
 from .routing import Routing, route_rows
 
@@ -275,5 +275,9 @@ def _settle_gaps_and_bounds(
         move_homes(index, table, rows, arena.model, grower.index.home)
     direction = direction_of(node, grower.splitter.queue.candidates)
     if direction:
-        middle = (arena.summaries[first].mean + arena.summaries[first + 1].mean) / 2
-        part_range(grower.buds[first], grower.buds[first + 1], middle, direction)
+        summaries, last = arena.summaries, first + node.n_children - 1
+        middle = (summaries[first].mean + summaries[last].mean) / 2
+        part_children(node, nodes, grower.buds, summaries[index].mean, middle, direction)
+    for child in range(first, first + node.n_children * rules.is_constrained):
+        bud = grower.buds[child]
+        count_clipping(child, bud.lowest, bud.highest, arena, grower.splitter.queue)

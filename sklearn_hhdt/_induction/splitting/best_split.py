@@ -14,6 +14,7 @@ from ..data.entries import rank_of
 from ..data.table import Table
 from ..plan import (
     AS_J48,
+    BY_GROUPS,
     BY_VALUE,
     J48_SLACK,
     ROUNDED,
@@ -99,6 +100,8 @@ def find_best_split(
             continue
         if candidate.n_values >= 0:
             n_values = tally_feature(index, columns.codes[feature.slot], table, node, tally, queue)
+            is_grouped = rules.binary_splits == BY_GROUPS and index != state.only
+            candidate.charge = state.chance * max(0, n_values - 2) * is_grouped
             scan_nominal(index, n_values, tally, queue, machine)
             continue
         entries, column, is_crowded = _sorted_candidate(index, table, columns, node, splitter)

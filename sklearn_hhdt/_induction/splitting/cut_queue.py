@@ -15,6 +15,7 @@ from ..._compat.jit import helper, inlined, vectorised
 from ..._kernels.arithmetic import EPSILON, TIE, snap, xlog2x
 from ..._kernels.records import Record, f8, i4, i8
 from ..builds import AMOUNTS, CLASSES, Build, only_in
+from ..data.anchors import clipping
 from ..plan import SCORE_SCALED, SQUARED_LOSS, Rules
 from ..scoring.batch import (
     MAX_TABLES,
@@ -43,6 +44,7 @@ class Candidate(Record):
     direction: i4
     is_barred: bool  # by a budget of columns
     choice: i8  # of its best cut
+    charge: f8  # taken off its merits for amounts
     # Under C4.5 each candidate keeps its own best, and they are compared later.
     merit: f8
     to_beat: f8
@@ -61,6 +63,7 @@ class SearchState(Record):
     is_unit: bool  # all its rows weigh 1, have hard labels, and count as real rows
     lowest: f8  # the range that monotone constraints leave for the second class's share
     highest: f8
+    chance: f8  # the merit that each further category lends a split of noise
     visit: i8
     n_patterns: i8  # the two-way tables that it allows; 0 if they are not tracked
     is_tabulated: bool
@@ -177,7 +180,27 @@ def _score(queue: CutQueue, machine: Machine | None) -> None:
 @only_in(AMOUNTS)
 def _score_amounts(merits: np.ndarray, queue: CutQueue) -> None:
     amount_merits(queue.rules.power, queue.batch, merits)
+    for t in range(len(merits) if queue.rules.charges_groups else 0):
+        merits[t] -= queue.candidates[queue.cuts[t] >> 32].charge
+    if queue.rules.is_constrained:
+        _count_clipping(merits, queue)
     _keep_best(merits, 0.0, queue)
+
+
+@helper
+def _count_clipping(merits: np.ndarray, queue: CutQueue) -> None:
+    """A branch of amounts may leave the range that constraints allow, but answers within it."""
+    batch, power, known = queue.batch, queue.rules.power, queue.batch.shape.known
+    lowest, highest = queue.state.lowest, queue.state.highest
+    at_node = clipping(batch.totals[1], known, lowest, highest, power)
+    for t in range(len(merits)):
+        lost = -at_node
+        for branch in range(batch.shape.n_branches):
+            high, weight = cell_lane(batch, branch, 1)[t], side_lane(batch, branch)[t]
+            lost += clipping(high, weight, lowest, highest, power)
+        merits[t] -= lost / known
+        if merits[t] < TIE * at_node / known:  # as when all branches are held at one end
+            merits[t] = 0.0
 
 
 @inlined
@@ -236,6 +259,7 @@ def _veto(merits: np.ndarray, queue: CutQueue) -> None:
         for branch in range(batch.shape.n_branches):
             share = cell_lane(batch, branch, 1)[t] / side_lane(batch, branch)[t]
             is_outside = share < state.lowest - TIE or share > state.highest + TIE
+            is_outside &= queue.rules.grown_for < SQUARED_LOSS
             if is_outside or direction * (share - previous) < -TIE:
                 merits[t] = np.nan
             previous = share

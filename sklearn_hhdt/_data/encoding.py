@@ -193,7 +193,7 @@ def _by_column(name: str, given: Any, schema: Schema, default: float) -> np.ndar
     values = np.full(len(schema.kinds), default)
     if hasattr(given, "items"):
         for column, value in given.items():
-            values[place_of(name, column, schema.names, len(values))] = value
+            values[place_of(name, column, schema)] = value
     elif given is not None and len(given) != len(values):
         raise ValueError(f"{name} has {len(given)} entries, but X has {len(values)} columns.")
     elif given is not None:

@@ -226,6 +226,8 @@ def _from_narwhals(table: Any) -> Frame:
         elif series.dtype == nw.Datetime and (zone := series.dtype.time_zone):
             in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
             others[place] = Instants(in_utc.to_numpy(), zone)
+        elif series.dtype in (nw.Int128, nw.UInt128):  # which NumPy lacks
+            others[place] = np.fromiter(series.to_list(), object, len(series))
         elif series.dtype.is_temporal() or (series.dtype.is_integer() and not series.null_count()):
             others[place] = _plain_column(series.to_numpy())
         else:

@@ -32,6 +32,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
         return None
     try:
         weights = np.asarray(sample_weight, dtype=float)
+        if np.ma.is_masked(sample_weight):
+            weights = np.where(sample_weight.mask, np.nan, weights)
     except (TypeError, ValueError):
         raise ValueError("sample_weight must hold numbers.") from None
     if weights.ndim == 0:

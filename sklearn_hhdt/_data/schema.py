@@ -12,6 +12,10 @@ from .columns import DATETIME, DURATION, EMPTY, NOMINAL, NUMERIC, ORDINAL
 from .frames import Categorical, Column, Frame
 
 DAY = 86_400
+_HOW_TO_MATCH = (
+    "With pandas, pass X.reindex(columns=model.feature_names_in_). It drops further columns and "
+    "leaves blank those that X lacks, which does no harm where the model does not read them."
+)
 
 
 class Schema(NamedTuple):
@@ -23,6 +27,10 @@ class Schema(NamedTuple):
     # By column, of the training rows. Models of formats 1 and 2 lack them.
     missing: list[float] | None = None  # the share without a value
     whole: list[bool] | None = None  # all values are whole numbers, or whole days
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.kinds)
 
     def n_values(self) -> np.ndarray:
         """The number of categories in each column; -1 where it is ordered."""
@@ -127,15 +135,27 @@ def _forced_nominal(frame: Frame, features: Any) -> set[int]:
                 f"{frame.n_columns} columns."
             )
         return set(np.flatnonzero(items).tolist())
-    return {place_of("categorical_features", item, frame.names, frame.n_columns) for item in items}
+    return {place_of("categorical_features", item, frame) for item in items}
 
 
-def place_of(parameter: str, item: Any, names: list[str] | None, n_columns: int) -> int:
-    names = names or []
+def place_of(parameter: str, item: Any, table: Frame | Schema) -> int:
+    """A column by its name, its label or its position; or, without names, as "x0" and so on."""
+    n_columns, labels = table.n_columns, table.labels or []
+    names = table.names or [f"x{place}" for place in range(n_columns * isinstance(item, str))]
     if isinstance(item, str) and item in names:
         return names.index(item)
+    labelled = labels.index(str(item)) if str(item) in labels else None
     if isinstance(item, int | np.integer) and -n_columns <= item < n_columns:
-        return int(item) % n_columns
+        if labelled not in (None, place := int(item) % n_columns):
+            warnings.warn(
+                f"{parameter} names {item}, which is read as a position, from 0, but is also the "
+                f"label of another column. Write {str(item)!r} for the label, or 'x{place}' for "
+                "the position.",
+                stacklevel=3,
+            )
+        return place
+    if labelled is not None:
+        return labelled
     raise ValueError(
         f"{parameter} names {item!r}, which is not a column of X.{suggestion(item, names)}"
     )
@@ -210,7 +230,7 @@ def check_columns(names: list[str] | None, n_columns: int, schema: Schema, owner
                 message += f"Feature names {heading}:\n" + "".join(f"- {x}\n" for x in shown)
         if not unseen and not lost:
             message += "Feature names must be in the same order as they were in fit.\n"
-        raise ValueError(message)
+        raise ValueError(message + _HOW_TO_MATCH)
     if n_columns != len(schema.kinds):
         raise ValueError(
             f"X has {n_columns} features, but {owner} is expecting {len(schema.kinds)} "

@@ -4,7 +4,7 @@ docs/editing.md gives its form.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from .._checks import check_choice, check_integer, check_number
 from .._kernels.nodes import BEST_CUT, FREE, LEAF, NO_BRANCH
+from .._limits import MAX_TERMS
 from .._model.terms import Term, on_column
 from .._model.tests import Test
 from .columns import DATETIME, DURATION, NOMINAL, NUMERIC, ORDINAL, encode_ordered
@@ -19,6 +20,7 @@ from .schema import Schema, place_of
 
 _KEYS = ("column", "terms", "threshold", "categories", "missing", "branches")
 _TERM_KEYS = ("column", "coefficient", "log_floor", "share")
+_MAX_NESTED = 40
 KNOWN = "known"  # as a threshold: any value against none
 
 
@@ -27,7 +29,30 @@ def tests_in(skeleton: Any) -> Iterator[Any]:
     for node in pending:
         if isinstance(node, Mapping):
             yield node
-            pending += node.get("branches") or ()
+            pending += node["branches"] if _is_list(node.get("branches")) else ()
+
+
+def is_deep(skeleton: Any) -> bool:
+    """Whether it may be too deep for whatever walks it by recursion, such as pickle."""
+    return isinstance(skeleton, dict) and len(list(tests_in(skeleton))) > _MAX_NESTED
+
+
+def flattened(skeleton: Any) -> list[Any]:
+    """Its parts, breadth first. A test has the number of its branches in their place."""
+    parts = [skeleton]
+    for place, part in enumerate(parts):
+        if isinstance(part, Mapping) and _is_list(part.get("branches")):
+            parts += part["branches"]
+            parts[place] = {**part, "branches": len(part["branches"])}
+    return parts
+
+
+def unflattened(parts: list[Any]) -> Any:
+    parts, start = [dict(x) if isinstance(x, Mapping) else x for x in parts], 1
+    for part in parts:
+        if isinstance(part, dict) and isinstance(count := part.get("branches"), int):
+            part["branches"], start = parts[start : start + max(count, 0)], start + max(count, 0)
+    return parts[0]
 
 
 def _is_list(value: Any) -> bool:
@@ -56,6 +81,10 @@ def check_skeleton(name: str, skeleton: Any) -> None:
             raise ValueError(
                 f"categories must be a list of values for each branch; got {groups!r}."
             )
+        if strays := [x for group in groups or () for x in group if not isinstance(x, Hashable)]:
+            raise ValueError(f"categories in {name} must hold single values; got {strays[0]!r}.")
+        if "terms" in test and not (_is_list(test["terms"]) and len(test["terms"]) <= MAX_TERMS):
+            raise ValueError(f"'terms' in {name} must be a list of 1 to {MAX_TERMS:,} terms.")
         width = max(2, len(groups or ()))
         is_cut = groups is not None or test.get("threshold") is not None
         if branches is not None and not (
@@ -78,6 +107,7 @@ def check_skeleton(name: str, skeleton: Any) -> None:
                     f"Each term in {name} must be a dict of {_TERM_KEYS}; got {term!r}."
                 )
             check_number("coefficient", term["coefficient"], -1e300)
+            check_number(f"'share' in {name}", term.get("share", 0), 0, 1)
             if term.get("log_floor") is not None:
                 check_number("log_floor", term["log_floor"], 0, ends="(]")
 
@@ -100,8 +130,7 @@ def describe_skeleton(skeleton: Any) -> str:
 
 
 def column_place(column: Any, schema: Schema) -> int:
-    names = schema.names or [f"x{place}" for place in range(len(schema.kinds))]
-    return place_of("skeleton", column, names, len(names))
+    return place_of("skeleton", column, schema)
 
 
 def add_named_categories(skeleton: Any, schema: Schema) -> list[tuple[Any, Any]]:
@@ -182,10 +211,11 @@ def _read_threshold(value: Any, place: int, title: str, schema: Schema) -> float
 def _with_groups(test: Test, groups: Any, title: str, schema: Schema) -> Test:
     """A category that no group names goes with the gaps, or else down the last branch."""
     known = schema.categories[test.terms[0].feature]
+    set_of_known = set(known)
     branch_of = {value: branch for branch, group in enumerate(groups) for value in group}
     if len(branch_of) < sum(map(len, groups)):
         raise ValueError(f"The test of {title} in skeleton names a category twice.")
-    if strays := [value for value in branch_of if value not in known]:
+    if strays := [value for value in branch_of if value not in set_of_known]:
         raise ValueError(f"skeleton names {strays[0]!r}, which is not a category of {title}.")
     if len(groups) > 2:
         if len(branch_of) > len(groups):
@@ -224,7 +254,8 @@ def write_skeleton(root: Test | int, schema: Schema) -> Any:
 
 def _write_test(test: Test, schema: Schema) -> dict[str, Any]:
     def name(place: int) -> Any:
-        return schema.names[place] if schema.names else place
+        is_plain = not schema.labels or schema.labels[place] == str(place)
+        return schema.names[place] if schema.names else place if is_plain else f"x{place}"
 
     place = test.terms[0].feature
     written: dict[str, Any] = {"column": name(place)}

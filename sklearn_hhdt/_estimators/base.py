@@ -1,5 +1,6 @@
 """What all the trees share, and what the two classifiers share besides."""
 
+import copy
 import warnings
 from numbers import Integral
 from typing import Any, Self
@@ -13,6 +14,7 @@ from .._checks import check_choice, check_number, draw_seed
 from .._data.encoding import Encoded, encode_sample, make_training
 from .._data.inputs import read_sample
 from .._data.schema import Schema
+from .._data.skeleton import describe_skeleton, flattened, is_deep, tests_in, unflattened
 from .._design.checks import check_teacher_suits
 from .._design.components import DEFAULTS, options_of
 from .._design.description import describe, describe_constraints
@@ -31,6 +33,7 @@ from .model import BaseModel, Classifying
 
 class BaseTree(BaseModel):
     random_state: Any
+    skeleton: Any
     _seed: int | None = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -143,7 +146,31 @@ class BaseTree(BaseModel):
 
     def describe(self) -> str:
         """Return the design in plain words, with each constraint and cost. It needs no fitting."""
-        return describe(self._tree_params(), *self._known_data())
+        params, edits = self._tree_params(), self._facts.get("edits")
+        if edits is None:
+            return describe(params, *self._known_data())
+        design = describe(params | {"skeleton": None}, *self._known_data())
+        return f"{design}. Then came {len(edits)} edit(s) by hand, and its tests are now held"
+
+    def _making(self) -> list[str]:
+        params = self._tree_params()
+        design = params | dict.fromkeys(("monotonic_cst", "cost_matrix", "skeleton"))
+        names = dict.fromkeys(str(x.get("column", "a sum")) for x in tests_in(params["skeleton"]))
+        return [
+            f"The design: {describe(design, *self._known_data())}",
+            describe_skeleton(params["skeleton"]) or "No test was given before the fit",
+            *([f"Those given are on: {', '.join(names)}"] if names else []),
+        ]
+
+    def __sklearn_clone__(self) -> Self:
+        """A deep skeleton is too much for ``clone``, which recurses."""
+        if not is_deep(skeleton := getattr(self, "skeleton", None)):
+            return super().__sklearn_clone__()
+        bare = copy.copy(self)
+        bare.skeleton = None
+        bare = bare.__sklearn_clone__()
+        bare.skeleton = unflattened(flattened(skeleton))
+        return bare
 
 
 class BaseTreeClassifier(Classifying, BaseTree):

@@ -13,11 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from .._compat.display import ExtendedDisplay, tree_as_html
 from .._data.encoding import Encoded
 from .._data.frames import read_frame
+from .._data.profiles import profile_columns
 from .._data.schema import Schema, check_columns, encode
 from .._kernels.interruption import batches
 from .._model.predictor import Predictor
 from .._model.targets import Classes, Target
-from .._model.weighing import AUTO, Weighing, weigh
+from .._model.weighing import AUTO, RELATIVE, Weighing, weigh
 from .._storage.state import PlainState
 from .given import RemembersGiven
 
@@ -53,7 +54,14 @@ class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
             self.feature_names_in_ = np.array(schema.names, dtype=object)
 
     def _remember_fit(self, encoded: Encoded) -> None:
-        self._facts = {"weighing": list(encoded.weighing)}
+        X, weights, read = encoded.table.X, encoded.given.weights, self._predictor.features
+        are_counts = encoded.weighing.kind != RELATIVE
+        cases = weights if are_counts else np.ones(len(weights))
+        self._facts = {
+            "weighing": list(encoded.weighing),
+            "cases": float(cases.sum()),
+            "profiles": profile_columns(X, cases, read, encoded.schema),
+        }
 
     @property
     def _weighing(self) -> Weighing:
@@ -65,6 +73,17 @@ class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
             tree.class_weights[0].sum(), tree.class_rows[0].sum()
         )
         return weigh(AUTO, None, target)._replace(had_weights=bool(had_weights))
+
+    @property
+    def edits_(self) -> list[str]:
+        """What was done to an edited model by hand, in sentences."""
+        if "edits" not in self._facts:
+            raise AttributeError("Only a model from an editor has edits_.")
+        return list(self._facts["edits"])
+
+    def _making(self) -> list[str]:
+        """Sentences on its design, but for its constraints and costs."""
+        raise NotImplementedError
 
     def _send_down(self, X: Any, answer: Callable[[Predictor, Any], np.ndarray]) -> np.ndarray:
         """Encode rows, and return what the predictor answers for them."""

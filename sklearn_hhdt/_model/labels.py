@@ -13,6 +13,7 @@ from sklearn.exceptions import DataConversionWarning
 from .._limits import MAX_CLASSES
 
 _LARGEST_AMOUNT = 1e100
+_NO_EXPOSURE = "If y is a rate, drop the rows whose exposure is 0"
 
 
 class Labels(NamedTuple):
@@ -59,7 +60,7 @@ def read_classes(y: Any, n_rows: int) -> Labels:
 
 def read_amounts(y: Any, n_rows: int) -> Labels:
     values = _label_array(y)
-    _check_labels(is_missing(values), n_rows, "an amount")
+    _check_labels(is_missing(values), n_rows, f"an amount. {_NO_EXPOSURE}")
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported in y.")
     if values.dtype.kind not in "biuf":
@@ -71,7 +72,9 @@ def read_amounts(y: Any, n_rows: int) -> Labels:
                 )
     amounts = values.astype(float)
     if not (np.abs(amounts) < _LARGEST_AMOUNT).all():
-        raise ValueError(f"Input y contains infinity, or a value beyond {_LARGEST_AMOUNT:g}.")
+        raise ValueError(
+            f"Input y contains infinity, or a value beyond {_LARGEST_AMOUNT:g}. {_NO_EXPOSURE}."
+        )
     return Labels(*np.unique(amounts, return_inverse=True))
 
 
@@ -80,7 +83,16 @@ def _label_array(y: Any) -> np.ndarray:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if sparse.issparse(y):
         raise ValueError("y should be a 1d array, but is sparse.")
+    if hasattr(y, "to_list") and "Int128" in str(getattr(y, "dtype", "")):  # beyond NumPy's types
+        y = y.to_list()
     values = np.asarray(y)
+    if values.dtype.names or {"event", "time"} <= set(map(str, getattr(y, "columns", ()))):
+        raise ValueError(
+            "y has several fields, as for survival. For events and times use HeadDTSurvival or "
+            "ScorecardSurvival, alone or as the estimator of MOHeadDTSearch."
+        )
+    if np.ma.is_masked(y):
+        values = np.where(np.ma.getmaskarray(y), None, values.astype(object))  # type: ignore[call-overload]
     if isinstance(y, list | tuple) and values.dtype.kind in "US":
         # NumPy has made text of everything, NaN included.
         objects = np.array(y, dtype=object)

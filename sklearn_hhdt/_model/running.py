@@ -39,6 +39,12 @@ def _signposts(tree: Tree) -> np.ndarray:
     return posts
 
 
+def route_by(scratch: Tree, node: int, threshold: float) -> None:
+    """Have a copy of a tree, which nothing else reads, send rows by another threshold."""
+    kernel_model(scratch).nodes["threshold"][node] = threshold
+    _signposts(scratch)["threshold"][node] = np.nan if scratch.n_terms[node] else threshold
+
+
 def decisions_of(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """The place of the class that each row of probabilities leads to."""
     places = np.empty(len(probabilities), np.intp)

@@ -9,7 +9,7 @@ from scipy.special import entr
 from sklearn.metrics import d2_tweedie_score, make_scorer
 from sklearn.utils import RegressorTags, Tags
 
-from .intervals import Groups, Interval
+from .intervals import TAIL, Groups, Interval
 from .labels import Labels, read_amounts, read_classes
 from .losses import LOG, LOSSES, SQUARED_ERROR, Loss, loss_named_in
 from .running import decisions_of
@@ -21,6 +21,7 @@ class Target:
 
     decides: ClassVar[bool] = False  # the answers are probabilities, which lead to a class
     counts_cases: ClassVar[bool] = True  # by default, whole weights are counts
+    own_scoring: ClassVar[str] = "r2"  # of an estimator's ``score``
     method: ClassVar[str] = "predict"  # by which any estimator gives such answers
 
     @property
@@ -59,15 +60,18 @@ class Target:
         """The columns of a table that reports them."""
         return {"prediction": self.predict(answers)}
 
-    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> np.ndarray:
-        """Which predictions differ; numbers, by more than this multiple of the spread of ours."""
-        return np.abs(ours - theirs) > tolerance * np.std(ours)
+    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float, y: Any) -> np.ndarray:
+        """Which predictions differ. Numbers do by more than this multiple of the spread of ours,
+        or, if those are all equal, of that of ``y``.
+        """
+        spread = np.std(ours if np.ptp(ours) else self.observe(y, len(ours))[0])
+        return np.abs(ours - theirs) > tolerance * spread + 1e-12 * np.abs(ours)
 
     def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
         """For each column of the answers: what it should be on average."""
         raise NotImplementedError
 
-    def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
+    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
         raise NotImplementedError
 
     def gains(self, tree: Tree) -> np.ndarray:
@@ -86,7 +90,7 @@ class Cutoff(NamedTuple):
 class Classes(Target):
     """Before a fit it knows no classes."""
 
-    decides, method = True, "predict_proba"
+    decides, own_scoring, method = True, "accuracy", "predict_proba"
 
     classes: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0))
     costs: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((0, 0)))
@@ -128,7 +132,7 @@ class Classes(Target):
         chances = answers[np.arange(len(places)), places]
         return {"prediction": self.classes[places], "probability": chances}
 
-    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> np.ndarray:
+    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float, y: Any) -> np.ndarray:
         return ours != theirs
 
     def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
@@ -138,8 +142,8 @@ class Classes(Target):
         places = np.array([known.index(label) for label in labels.classes.tolist()])[labels.codes]
         return [places == place for place in range(len(known))]
 
-    def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
-        return groups.wilson_interval(observed)
+    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
+        return groups.wilson_interval(observed, tail)
 
     def gains(self, tree: Tree) -> np.ndarray:
         weights, parents = weights_of(tree), tree.parent[1:]
@@ -187,19 +191,20 @@ class Amounts(Target):
         self.loss.check(amounts := self.read(y, n_rows).y)
         return [amounts]
 
-    def interval(self, groups: Groups, observed: np.ndarray) -> Interval:
-        if not self.loss.power:
-            return groups.student_interval(observed)
-        return (
-            groups.poisson_interval(observed)
-            if self.loss.power == 1
-            else groups.ratio_interval(observed)
-        )
+    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
+        if self.loss.link is LOG:
+            return groups.rate_interval(observed, self.loss.power, tail)
+        return groups.student_interval(observed, tail)
 
     def gains(self, tree: Tree) -> np.ndarray:
-        loss = SQUARED_ERROR if formulas_of(tree) else self.loss  # as their terms' gains are
-        steps = 2 * weights_of(tree)[1:] * loss.of(tree.value[1:], tree.value[tree.parent[1:]])
-        return np.bincount(tree.parent[1:], steps, tree.node_count)
+        is_older = formulas_of(tree) and not tree.test_gains.size  # whose terms' gains are squares
+        loss = SQUARED_ERROR if is_older else self.loss
+        weights = weights_of(tree)
+        if tree.test_gains.size:  # which count weights that average 1
+            weights = weights * tree.class_rows[0, 0] / weights[0]
+        steps = 2 * weights[1:] * loss.of(tree.value[1:], tree.value[tree.parent[1:]])
+        by_means = np.bincount(tree.parent[1:], steps, tree.node_count)
+        return np.maximum(by_means, tree.test_gains) if tree.test_gains.size else by_means
 
 
 def target_named_in(params: Mapping[str, Any]) -> Target:

@@ -41,9 +41,15 @@ def check_schema(schema: Schema) -> None:
         require(isinstance(values, list) and len(set(values)) == len(values), "repeated category")
 
 
-def check_facts(facts: Any) -> dict[str, Any]:
+def check_facts(facts: Any, n_features: int) -> dict[str, Any]:
     declared, kind, _ = Weighing(*facts["weighing"])
     require({declared, kind} <= set(WEIGHT_KINDS), "unknown kind of weight")
+    sentences = [*facts.get("origin", ()), *facts.get("edits", ())]
+    require(all(isinstance(each, str) for each in sentences), "an edit is not text")
+    for place, profile in facts.get("profiles", {}).items():
+        shares, edges = np.array(profile["shares"], float), np.array(profile["edges"], float)
+        require(0 <= place < n_features and shares.shape == (len(edges) + 1,), "a profile is amiss")
+        require((shares >= 0).all() and len(profile["range"]) == 2, "a profile is out of range")
     return facts
 
 

@@ -44,7 +44,7 @@ def write_value(value: Any) -> Any:
 
 def read_value(stored: Any) -> Any:
     if isinstance(stored, list):
-        return [read_value(item) for item in stored]
+        return list(map(read_value, stored))  # a comprehension would halve the depth that is read
     if not isinstance(stored, dict):
         return stored
     ((kind, content),) = stored.items()

@@ -12,6 +12,7 @@ from .._checks import check_choice, check_integer
 from .._criteria import Criterion
 from .._data.costs import is_named, named_costs
 from .._data.schema import Schema
+from .._data.skeleton import flattened, is_deep, unflattened
 from .._design.checks import UNSTORED
 from .._design.components import options_of
 from .._design.parameters import check_parameters
@@ -20,7 +21,7 @@ from .._model.targets import Amounts, Classes, Target
 from .._model.tree import AMOUNT_ARRAYS, ARRAYS, LATER_ARRAYS, Tree, state_of
 from .json_checks import check_facts, check_schema, check_shape, check_tree, require
 from .json_values import read_value, write_value
-from .state import loss_of_format_3, with_row_counts
+from .state import FLAT_SKELETON, loss_of_format_3, with_row_counts
 
 FORMAT, VERSION = "sklearn_hhdt.tree", 4
 
@@ -36,6 +37,8 @@ _CLASS_TYPES = re.compile(r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|
 def write_model(estimator: Any) -> str:
     params, schema, tree = estimator.get_params(deep=False), estimator._schema, estimator.tree_
     classes = getattr(estimator, "classes_", np.empty(0))
+    if is_deep(params["skeleton"]):
+        params[FLAT_SKELETON] = flattened(params.pop("skeleton"))
     if "criterion" in params:
         params["criterion"] = str(Criterion(params["criterion"]))
     if isinstance(params.get("random_state"), np.random.RandomState | np.random.Generator):
@@ -110,6 +113,8 @@ def read_model(text: str | bytes, estimators: Mapping[str, type]) -> Any:
 
 def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) -> Any:
     params = {name: read_value(value) for name, value in document["params"].items()}
+    if FLAT_SKELETON in params:
+        params["skeleton"] = unflattened(params.pop(FLAT_SKELETON))
     estimator = estimators[document["estimator"]](**params)
     estimator._tree_params()
     estimator._given = tuple(name for name in document.get("given", ()) if name in params)
@@ -154,7 +159,7 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
         target = Amounts(loss_named_in(loss))
     estimator._adopt(tree, schema, target, strategy, cost)
     if facts := read_value(document.get("facts")):
-        estimator._facts = check_facts(facts)
+        estimator._facts = check_facts(facts, len(features))
     return estimator
 
 

@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .._data.skeleton import flattened, is_deep, unflattened
 from .._model.tree import UNKNOWN_ROWS, Tree, changed
 from .._public import stamp, unstamp
+
+FLAT_SKELETON = "_flat_skeleton"
 
 
 class PlainState:
@@ -26,10 +29,14 @@ class PlainState:
         if isinstance(state.get("cv"), Iterator) and "splits_" in state:
             # A generator cannot be pickled, and the fit has used it up.
             state["cv"] = state["splits_"][0] if state["_is_general"] else state["splits_"]
+        if is_deep(state.get("skeleton")):
+            state[FLAT_SKELETON] = flattened(state.pop("skeleton"))
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = constructor_defaults(type(self)) | unstamp(state)
+        if FLAT_SKELETON in state:
+            state["skeleton"] = unflattened(state.pop(FLAT_SKELETON))
         if "tree_" in state:
             state["tree_"] = with_row_counts(state["tree_"], state.get("class_weight"))
             if "classes_" not in state:

@@ -1,0 +1,46 @@
+"""The few summaries of its training columns that a model keeps, to tell when they drift."""
+
+from typing import Any
+
+import numpy as np
+
+from .._induction.data.survey import tally_bins
+from .schema import Schema
+
+_N_BINS, _MAX_CATEGORIES, _SAMPLED = 10, 30, 500
+
+Profile = dict[str, Any]
+
+
+def profile_columns(
+    X: np.ndarray, weights: np.ndarray, features: list[int], schema: Schema
+) -> dict[int, Profile]:
+    """By feature: the ``shares`` of all weight in the bins between ``edges``, and its ``range``.
+
+    A category's code is its value.
+    """
+    passed = weights.cumsum()
+    sample = passed.searchsorted((np.arange(_SAMPLED) + 0.5) * (passed[-1] / _SAMPLED))
+    ordered = np.sort(X[sample[:, None], features], axis=0)
+    n_known = np.count_nonzero(ordered == ordered, axis=0)
+    edges = np.full((len(features), _MAX_CATEGORIES), np.inf)
+    places = np.arange(1, _N_BINS)[:, None] * n_known // _N_BINS
+    edges[:, : _N_BINS - 1] = np.take_along_axis(ordered, places, axis=0).T
+    for at, feature in enumerate(features):
+        if (size := len(schema.categories.get(feature, ()))) > 0:
+            edges[at] = np.linspace(0, size - 1, _MAX_CATEGORIES).round()
+    totals, ranges = tally_bins(X, weights, np.array(features, np.intp), edges)
+    profiles = {}
+    for feature, cuts, shares, ends in zip(
+        features, *(x.tolist() for x in (edges, totals / passed[-1], ranges)), strict=True
+    ):
+        filled = [at for at, share in enumerate(shares) if share]
+        profiles[feature] = {
+            "edges": [cuts[at] for at in filled[:-1]],
+            "shares": [shares[at] for at in filled] or [0.0],
+            "range": ends,
+        }
+        if feature in schema.categories:  # about as many new rows will have an unseen category
+            codes = np.fmax(X[:, feature], -1).astype(np.intp) + 1
+            profiles[feature]["singles"] = int(np.sum(np.bincount(codes, weights)[1:] == 1))
+    return profiles

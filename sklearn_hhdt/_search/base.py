@@ -30,7 +30,7 @@ from .execution.workload import Workload
 from .fitted import FittedSearch
 from .run import Run
 from .scoring.routing import ask_for_parts
-from .scoring.scorers import ERROR_COST, counts_plain_errors, takes_weights
+from .scoring.scorers import ERROR_COST, counts_plain_errors
 from .settings import Settings, check_settings
 from .spaces.design_space import Space
 
@@ -160,7 +160,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         else:
             raise ValueError("With a list of datasets, put groups and sample_weight in each Bunch.")
         is_weighted = any(dataset.weights is not None for dataset in datasets)
-        if is_weighted and not all(map(takes_weights, self._scorings().values())):
+        if is_weighted and not all(map(self._takes_weights, self._scorings().values())):
             return [dataset._replace(test_weights=None) for dataset in datasets]
         return datasets
 
@@ -289,10 +289,12 @@ def _warn_of_data(template: Template, datasets: list[Dataset]) -> None:
 
 
 def _warn_if_costs_ignored(template: Template, scoring: Any) -> None:
-    if template.own_params["cost_matrix"] is not None and counts_plain_errors(scoring):
+    advice = {"cost_matrix": ERROR_COST, "class_weight": "balanced_accuracy"}
+    given = [name for name in advice if template.own_params[name] is not None]
+    if given and counts_plain_errors(scoring):
         warnings.warn(
-            "The estimator has a cost_matrix, but this scorer counts every error alike, so the "
-            f"search will not choose the least costly tree. Pass scoring={ERROR_COST!r}.",
+            f"The estimator has a {given[0]}, but this scorer counts every error alike, so the "
+            f"search will choose a tree that undoes it. Pass scoring={advice[given[0]]!r}.",
             stacklevel=4,
         )
 
@@ -300,12 +302,12 @@ def _warn_if_costs_ignored(template: Template, scoring: Any) -> None:
 def _warn_if_single_leaf(found: dict[str, Any], datasets: list[Dataset]) -> None:
     tree = getattr(final_step(found.get("best_estimator_"))[0], "tree_", None)
     size = tree.node_count if tree else found["cv_results_"]["mean_n_nodes"][found["best_index_"]]
-    if size == 1 and datasets[0].strata.any():
+    if size == 1 and datasets[0].target.decides and datasets[0].strata.any():
         warnings.warn(
             "The winning tree is a single leaf, which gives every row the same answer. If a class "
-            "is rare, try scoring='roc_auc' or 'neg_log_loss', or an estimator with "
-            "class_weight='balanced' or a cost_matrix. If a size tolerance chose it, try "
-            "strategy='single'. If the weights count rows, repeat each row by its count.",
+            "is rare, try scoring='roc_auc', 'neg_log_loss' or 'balanced_accuracy', or an "
+            "estimator with a cost_matrix. If a size tolerance chose it, try "
+            "strategy='single'. If the weights count rows, say weight_kind='counts'.",
             stacklevel=4,
         )
 

@@ -49,6 +49,9 @@ class FittedSearch(
     def _target(self) -> Target:
         return target_of(self._estimator())
 
+    def _takes_weights(self, scoring: Any) -> bool:
+        return takes_weights(scoring, self._estimator() if self.scoring is None else None)
+
     def _score_datasets(self, datasets: Any) -> float:
         raise NotImplementedError
 
@@ -96,7 +99,7 @@ class FittedSearch(
         model = self._model()
         dataset = read_dataset(None, X, y, sample_weight, None, True, self._target)
         scoring = self._scorings()[self._score_name()]
-        is_weighted = dataset.weights is not None and takes_weights(scoring)
+        is_weighted = dataset.weights is not None and self._takes_weights(scoring)
         weights = dataset.weights if is_weighted else None
         return apply_scorer(scoring, model, X, dataset.y, weights)
 

@@ -1,6 +1,7 @@
 """The search for a whole tree algorithm."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,8 @@ from .._compat.docstrings import with_shared_docs
 from .._estimators import HeadDTClassifier, HeadDTRegressor
 from .._evolution.ranking import STRATEGIES
 from .._meta import final_step
-from .._model.targets import Amounts, Classes
+from .._model.losses import loss_named_in
+from .._model.targets import Amounts, Classes, Target
 from .._public import public
 from .._storage.checkpoint import Checkpoint
 from .base import BaseSearch
@@ -118,6 +120,25 @@ class MOHeadDTSearch(BaseSearch):
 
     def _published_selection(self) -> tuple[int, int]:
         return 2, 0 if self.strategy == "lexicographic" else max(1, self.population_size // 20)
+
+    @property
+    def _target(self) -> Target:
+        """If ``search_space`` lists losses, the first is the one to score by."""
+        (tree, prefix), space = final_step(self._estimator()), self.search_space
+        named = (
+            {str(k).removeprefix(prefix): x for k, x in space.items()}
+            if isinstance(space, Mapping)
+            else {}
+        )
+        firsts = {
+            x: np.ravel(named[x]).tolist()[0]
+            for x in ("loss", "power")
+            if np.size(named.get(x, ()))
+        }
+        is_ours = firsts and isinstance(tree, HeadDTRegressor)
+        return (
+            Amounts(loss_named_in(tree.get_params(False) | firsts)) if is_ours else super()._target
+        )
 
     def _varies_input(self, template: Template) -> bool:
         return varies_input(template, self.search_space)

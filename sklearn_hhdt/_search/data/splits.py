@@ -8,7 +8,11 @@ from sklearn.model_selection import GroupShuffleSplit, StratifiedGroupKFold, che
 
 from ..._checks import check_integer, check_number
 from ..._induction.data.table import draw_holdout
-from ..scoring.scorers import is_undefined_without_a_class, needs_every_class
+from ..scoring.scorers import (
+    is_undefined_without_a_class,
+    is_undefined_without_events,
+    needs_every_class,
+)
 from .dataset import Dataset, Split, naming
 
 N_FOLDS = 5
@@ -31,6 +35,7 @@ def check_folds(cv: Any, n_datasets: int) -> Any:
 
 
 def make_splits(dataset: Dataset, cv: Any, seed: int, scorings: list[Any]) -> list[Split]:
+    needs_events = any(map(is_undefined_without_events, scorings))
     scorings = scorings if dataset.target.decides else []
     with naming(dataset.name):
         if not (cv is None or isinstance(cv, float)):
@@ -40,6 +45,12 @@ def make_splits(dataset: Dataset, cv: Any, seed: int, scorings: list[Any]) -> li
             n_classes = len(dataset.labels.classes)
             is_strict = any(needs_every_class(each, n_classes) for each in scorings)
             splits = _own_splits(dataset, cv, seed, is_strict)
+        if needs_events and not all(dataset.y[test].any() for _, test in splits):
+            raise ValueError(
+                f"y has events in {np.count_nonzero(dataset.y)} row(s), but the share of deviance "
+                f"explained needs some in each of the {len(splits)} test part(s). Our own folds, "
+                f"of cv=None, deal them out if there are {N_FOLDS}. With fewer, fit one tree."
+            )
         if is_strict and (code := _untested_class(dataset, splits)) is not None:
             raise ValueError(
                 f"The scorer needs every class in every test part, but one lacks the class "

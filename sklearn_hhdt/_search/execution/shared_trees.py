@@ -15,6 +15,7 @@ from ..._induction.engine import SizeLimitError
 from ..._induction.equivalence import essential_growth
 from ..._induction.induce import finish_tree
 from ..._induction.plan import Growth, Plan, Stops, loosest
+from ..._induction.sizing import with_size_settled
 from ..._model.tree import Tree
 from ..data.cache import Cache
 from .jobs import FitJob, TreeJob
@@ -95,7 +96,8 @@ class SharedTrees:
     def finish(
         self, designer: Designer, job: FitJob, plan: Plan, counts_rows: bool
     ) -> tuple[Tree, int]:
-        growth = essential_growth(plan.growth, designer.data.traits)
-        if not self._load_tree(designer, job, growth):
-            designer.grow(growth, plan.finish.stops)
+        plan = plan._replace(growth=essential_growth(plan.growth, designer.data.traits))
+        plan = with_size_settled(plan, designer)
+        if not self._load_tree(designer, job, plan.growth):
+            designer.grow(plan.growth, plan.finish.stops)
         return finish_tree(designer, plan, counts_rows)

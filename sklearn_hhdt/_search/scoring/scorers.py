@@ -156,9 +156,19 @@ def is_undefined_without_a_class(scoring: Any) -> bool:
     return (parts := parts_of(scoring)) is not None and parts.metric is metrics.roc_auc_score
 
 
-def takes_weights(scoring: Any) -> bool:
-    """Whether the scorer is to get ``sample_weight``. It warns if the scorer cannot take it."""
-    if callable(scoring) and weight_request(scoring, "score") is False:
+def is_undefined_without_events(scoring: Any) -> bool:
+    parts = parts_of(scoring)
+    return bool(parts and parts.metric is metrics.d2_tweedie_score and parts.options.get("power"))
+
+
+def takes_weights(scoring: Any, stands_for: Any = None) -> bool:
+    """Whether the scorer is to get ``sample_weight``. It warns if the scorer cannot take it.
+
+    If it ``stands_for`` an estimator's own ``score``, that one's request counts.
+    """
+    asker = scoring if callable(scoring) else None
+    asker = asker if stands_for is None else final_step(stands_for)[0]
+    if asker is not None and weight_request(asker, "score") is False:
         return False
     if not _accepts_weights(scoring):
         warnings.warn(
@@ -204,3 +214,8 @@ def score_answers(parts: ScorerParts, target: Any, answers: Any, y: Any, weights
         label = parts.positive_label
         answers = answers[:, 1 if label is None else target.classes.tolist().index(label)]
     return parts.sign * float(parts.metric(y, answers, **options))
+
+
+def name_of(scoring: Any) -> str:
+    function = parts.metric if (parts := parts_of(scoring)) else scoring
+    return scoring if isinstance(scoring, str) else getattr(function, "__name__", repr(scoring))

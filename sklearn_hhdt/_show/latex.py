@@ -68,7 +68,11 @@ def _answer(words: Words, node: int, formulas: list[str]) -> str | None:
     """The name of a leaf's formula, which is added to those that stand above the cases."""
     if node not in words.view.formulas:
         return None
-    text = escaped(words.answer(node)).replace(" * ", r" $\cdot$ ").replace(" - ", " $-$ ")
+    text = (
+        escaped(f"{words.answer(node)}, {words.below(node)}")
+        .replace(" * ", r" $\cdot$ ")
+        .replace(" - ", " $-$ ")
+    )
     formulas.append(f"f_{{{node}}} &= {_paragraph(text, _SUM_WIDTH)}")
     return f"f_{{{node}}}"
 

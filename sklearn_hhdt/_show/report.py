@@ -4,6 +4,7 @@ import html
 import importlib.resources
 import io
 import string
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,15 @@ import numpy as np
 from .._compat.extras import need
 from .._compat.filters import kept_filters
 from .._data.encoding import costs_of_columns
-from .._data.skeleton import describe_skeleton, tests_in
 from .._design.components import DEFAULTS
-from .._design.description import describe, describe_constraints, describe_costs, phrases_of
+from .._design.description import describe_constraints, describe_costs, phrases_of
 from .._inspect.leaf_table import endings_of, leaf_report
 from .._view.answers import Words, words_for
+from .._view.conditions import subject_at
 from .._view.outline import footnotes
+from .._view.unwrapping import making_of
 from .._view.view import TreeView
+from .._view.wording import percent
 from .style import BLUE, GREY, printable
 from .tree_plot import draw_tree
 
@@ -63,7 +66,7 @@ def export_report(
     sections = {
         "The tree": _figure(model, words),
         "Rules": _rules(words),
-        "How it was made": _making(model, view),
+        "How it was made": _making(view),
         "Constraints and costs": _policy(words),
         "Missing values": _gaps(words),
     }
@@ -116,34 +119,22 @@ def _figure(model: Any, words: Words) -> str:
 
 def _rules(words: Words) -> str:
     rows = [
-        [node, words.rule(conditions), *words.cells(node).values(), words.amount(node)]
+        [node, words.rule(conditions), *words.cells(node).values(), words.own_rows(node)]
         for node, conditions in words.view.rules()
     ]
     notes = _paragraphs(*footnotes(words, on_gaps=False))
     return _table(["Leaf", "Rule", *words.cells(0), "Training"], rows) + notes
 
 
-def _making(model: Any, view: TreeView) -> str:
+def _making(view: TreeView) -> str:
     estimator, n_rows = view.estimator, view.n_rows(0)
-    params = estimator._tree_params()
-    design = params | dict.fromkeys(("monotonic_cst", "cost_matrix", "skeleton"))
     rows = f" on {n_rows:,} rows" if n_rows else ""
-    steps = ", ".join(type(step).__name__ for step in view.found.transformers)
-    n_candidates = len(getattr(model, "cv_results_", {}).get("params", ()))
+    edits = "".join(f"<li>{_text(edit)}.</li>" for edit in view.facts.get("edits", ()))
     return _paragraphs(
         f"{type(estimator).__name__} was fitted{rows}. It has {estimator.get_n_leaves():,} leaves, "
         f"and reads {len(view.predictor.features):,} of {len(view.features):,} columns",
-        f"The columns first pass through {steps}" * bool(steps),
-        f"A search chose the design from {n_candidates:,} candidates" * bool(n_candidates),
-        f"The design: {describe(design, *estimator._known_data())}",
-        describe_skeleton(params["skeleton"]) or "No test was given by hand",
-        _given_tests(params["skeleton"]),
-    )
-
-
-def _given_tests(skeleton: Any) -> str:
-    names = dict.fromkeys(str(test.get("column", "a sum")) for test in tests_in(skeleton))
-    return f"Those given are on: {', '.join(names)}" * bool(names)
+        *making_of(view.found),
+    ) + (f"<p>It was then edited by hand:</p><ol>{edits}</ol>" if edits else "")
 
 
 def _policy(words: Words) -> str:
@@ -166,7 +157,7 @@ def _policy(words: Words) -> str:
 def _gaps(words: Words) -> str:
     view, notes, rows = words.view, footnotes(words), []
     for node in np.flatnonzero(view.tree.n_children > 0).tolist():
-        if (branch := view.gap_branches[node]) >= 0:
+        if (branch := view.gap_branches[node]) >= 0 and view.had_gaps(subject_at(view.tree, node)):
             condition = view.condition(view.children(node)[branch])
             rows.append([node, words.subject(condition), words.outcome(condition, says_gaps=False)])
     on_gaps = notes[: len(notes) - len(footnotes(words, on_gaps=False))]
@@ -177,7 +168,7 @@ def _gaps(words: Words) -> str:
 def _evidence(words: Words, report: Any) -> str:
     """Of the amount or the risk; or with more classes, of each leaf's own decision."""
     view, report = words.view, report[report["rows"] > 0]
-    show = "{:.1%}".format if words.scale_unit else words.number
+    show = partial(percent, decimals=1) if words.scale_unit else words.number
     shown, rows, subject = [], [], "the prediction"
     if view.classes and words.has_one_scale:
         subject = f"the risk of {view.classes[view.positive]}"
@@ -185,7 +176,10 @@ def _evidence(words: Words, report: Any) -> str:
         ending = endings_of(view)[words.column_of_level(node)]
         shown.append([line[x + ending] for x in ("predicted", "observed", "lower", "upper")])
         said, seen, low, high = map(show, shown[-1])
-        interval = "" if np.isnan(shown[-1][2]) else f"{low} to {high}"
+        interval = (
+            "none: too few rows carry the weight" if np.isnan(shown[-1][2]) else f"{low} to {high}"
+        )
+        seen = "no weight" if np.isnan(shown[-1][1]) else seen
         rows.append([node, line["rule"], f"{line['rows']:,}", said, seen, interval])
     note = _paragraphs(
         f"These {report['rows'].sum():,} rows test {subject} in each leaf that they reach. They "

@@ -34,7 +34,9 @@ def export_rules(
         value or an unseen category: it comes ``"here"``, goes ``"elsewhere"``, is ``"blended"``
         over several leaves, or ``"halts"`` above. Last is a ``probability_<class>`` for each class.
         A regression tree has no probabilities. If it has formulas, ``prediction`` is the leaf's
-        mean, and ``formula`` its answer.
+        mean, and ``formula`` its answer. Under a deviance, ``weight`` is the exposure, and
+        ``events`` the total that it saw. If a teacher, smoothing or class weights made the answers
+        estimates, ``observed`` is the rows' own mean, or share of the positive or predicted class.
 
     Examples
     --------
@@ -47,16 +49,19 @@ def export_rules(
 
     view = TreeView(model, feature_names, class_names, max_depth)
     words, rules = words_for(view), {}
+    totals = view.tree.real_totals
     columns = [f"probability_{name}" for name in view.classes]
     for node, conditions in view.rules():
         rules[node] = {
             "rule": words.rule(conditions),
             "conditions": [part for each in conditions for part in _exact(words, each)],
             **words.fields(node),
-            "weight": float(view.weights[node]),
+            "weight": words.weight(node),
             "rows": view.n_rows(node),
             "gaps": {words.subject(each): each.gaps for each in conditions},
             **dict(zip(columns, view.tree.probabilities[node].tolist(), strict=True)),
+            **({"observed": words.observed(node)} if words.is_estimate else {}),
+            **({"events": float(totals[node])} if view.tree.is_log and totals.size else {}),
         }
     return pd.DataFrame(list(rules.values()), index=pd.Index(list(rules), name="node"))
 

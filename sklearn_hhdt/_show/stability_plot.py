@@ -33,9 +33,14 @@ def plot_stability(result: Any) -> Any:
     ax.set(xlabel="Refits that repeat a row's prediction (%)", ylabel="Rows")
     for name, cell in zip(cut, grid[-1].subgridspec(max(len(cut), 1), 1), strict=False):
         _draw_cuts(figure.add_subplot(cell), name, result.thresholds, name == cut[0])
-    figure.suptitle(
-        f"Refits of the {result.refitted} repeat {result.agreement:.1%} of its predictions"
-    )
+    title = f"Refits of the {result.refitted} repeat {result.agreement:.1%} of its predictions"
+    if result.refitted == "leaves":
+        title = (
+            f"With the rules held, refitted leaves repeat {result.agreement:.1%} of its predictions"
+        )
+    elif result.get("n_held"):
+        title += f", with {result.n_held} given test(s) held"
+    figure.suptitle(title)
     return figure
 
 

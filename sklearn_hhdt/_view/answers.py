@@ -1,6 +1,7 @@
 """The words for a tree's answers: a class for each target."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ from .._model.targets import Amounts, Classes
 from .._model.tree import terms_at
 from .thresholds import show_exactly
 from .view import TreeView
-from .wording import Wording
+from .wording import Wording, percent
 
 _DIGITS = 4
 _MAX_CLASSES_SHOWN = 4
@@ -71,6 +72,31 @@ class Words(Wording):
     def notes(self) -> list[str]:
         return []
 
+    def below(self, node: int) -> str:
+        """What else is needed to work out a leaf's answer."""
+        return ""
+
+    @cached_property
+    def is_estimate(self) -> bool:
+        """Whether a leaf's answer is, by design, other than what its own rows show."""
+        model = self.view.estimator
+        is_changed = (
+            model.teacher is not None or model.smoothing or getattr(model, "class_weight", None)
+        )
+        return bool(is_changed) and self.view.n_rows(0) is not None
+
+    def observed(self, node: int) -> float:
+        """The level that its own real rows show."""
+        raise NotImplementedError
+
+    def own_rows(self, node: int) -> str:
+        """Its size; and, beside an estimate, what those rows show."""
+        has_own = self.is_estimate and not np.isnan(self.observed(node))
+        return self.amount(node) + (f", {self._observed_text(node)}" if has_own else "")
+
+    def _observed_text(self, node: int) -> str:
+        return f"their mean {self.number(self.observed(node))}"
+
     def size_and_level(self, node: int) -> str:
         return self.amount(node) + (f", {self.level_text(node)}" if self.shows_level else "")
 
@@ -104,10 +130,10 @@ class ClassWords(Words):
         return self.view.positive if self.has_one_scale else self.view.labels[node]
 
     def number(self, level: float) -> str:
-        return self.percent(level, int(self.view.estimator.loss == "log_loss"))
+        return percent(level, int(self.view.estimator.loss == "log_loss"))
 
     def level_text(self, node: int) -> str:
-        return f"risk {self.number(self.level(node))}"
+        return f"{'estimated ' if self.is_estimate else ''}risk {self.number(self.level(node))}"
 
     def share(self, node: int) -> float:
         """The probability of the node's class."""
@@ -125,20 +151,38 @@ class ClassWords(Words):
         view, form = self.view, "P({}) = {}" if self._has_numeric_classes else "{} {}"
         shares = view.answers[node] * (view.weights[node] > 0)
         order = [place for place in np.argsort(-shares, kind="stable") if shares[place]]
+        order = [view.positive] if view.names_its_risk and order else order
         shown = [form.format(view.classes[p], self.number(shares[p])) for p in order]
         is_short = len(shown) <= _MAX_CLASSES_SHOWN
         return shown if is_short else [*shown[: _MAX_CLASSES_SHOWN - 1], "..."]
 
     def details(self, node: int) -> list[str]:
-        return self._shares(node) if self.share(node) < 1 else []
+        shown = self._shares(node) if self.share(node) < 1 or self.view.names_its_risk else []
+        return [f"estimated {shown[0]}", *shown[1:]] if shown and self.is_estimate else shown
+
+    def observed(self, node: int) -> float:
+        tree = self.view.tree
+        sizes = (tree.real_weights if tree.real_weights.size else tree.class_rows)[node]
+        return float(sizes[self.column_of_level(node)] / (sizes.sum() or np.nan))
+
+    def _observed_text(self, node: int) -> str:
+        place = self.column_of_level(node)
+        return f"{self.view.tree.class_rows[node, place]:,} of them {self._name(place)}"
+
+    def _name(self, place: int) -> str:
+        """A bare number would not be taken for a class."""
+        return (
+            f"class {self.view.classes[place]}"
+            if self._has_numeric_classes
+            else self.view.classes[place]
+        )
 
     def leaf_lines(self, node: int, in_full: bool) -> list[str]:
-        # A bare number would not be taken for a class.
-        name = f"class {self.answer(node)}" if self._has_numeric_classes else self.answer(node)
-        size = self.size_and_level(node)
-        if self.view.weights[node] and not self.shows_level:
-            size += f", {self.number(self.share(node))}"
-        is_first_shown = self.share(node) == self.view.answers[node].max()
+        view, name, size = self.view, self._name(self.view.labels[node]), self.size_and_level(node)
+        if view.weights[node] and not self.shows_level:
+            chance = self._shares(node)[0] if view.names_its_risk else self.number(self.share(node))
+            size += f", estimated {chance}" if self.is_estimate else f", {chance}"
+        is_first_shown = view.names_its_risk or self.share(node) == view.answers[node].max()
         return [name, size, *self._shares(node)[int(is_first_shown) :]] if in_full else [name, size]
 
     def fields(self, node: int) -> dict[str, Any]:
@@ -181,37 +225,58 @@ class AmountWords(Words):
         return text.rstrip("0").removesuffix(".") if decimals > 0 else text
 
     def level_text(self, node: int) -> str:
-        return f"mean {self.number(self.level(node))}"
+        return f"{'estimate' if self.is_estimate else 'mean'} {self.number(self.level(node))}"
 
-    def _parts(self, node: int) -> list[str]:
-        """A leaf's amount, or its formula term by term."""
+    def observed(self, node: int) -> float:
+        tree = self.view.tree
+        return (
+            float(tree.real_totals[node] / (tree.real_weights[node, 0] or np.nan))
+            if tree.real_totals.size
+            else np.nan
+        )
+
+    def _parts(self, node: int, operand: Callable[..., str]) -> list[str]:
+        """A leaf's amount, or its formula term by term, given how to write a clipped column."""
         if (formula := self.view.formulas.get(node)) is None:
             return [self.number(self.level(node))]
         parts = [show_exactly(formula.intercept)]
         for term in formula.terms:
-            factor, low, high, fill = map(show_exactly, (abs(term.coefficient), *(term.clip or ())))
+            factor, *clip = map(show_exactly, (abs(term.coefficient), *(term.clip or ())))
             sign, name = "-" if term.coefficient < 0 else "+", self.view.features[term.feature]
-            parts.append(f"{sign} {factor} * clip({name}, {low}, {high}, gap={fill})")
+            parts.append(f"{sign} {factor} * {operand(name, *clip)}")
         return (
             [f"exp({parts[0]}", *parts[1:-1], f"{parts[-1]})"] if self.view.tree.is_log else parts
         )
 
     def answer(self, node: int) -> str:
-        return " ".join(self._parts(node))
+        return " ".join(self._parts(node, "{}".format))
+
+    def _ranges(self, node: int) -> list[str]:
+        terms = self.view.formulas[node].terms if node in self.view.formulas else ()
+        clips = ((self.view.features[x.feature], *map(show_exactly, x.clip or ())) for x in terms)
+        return ["{} {} to {} (gap {})".format(*each) for each in clips]
+
+    def below(self, node: int) -> str:
+        return f"within {', '.join(ranges)}" if (ranges := self._ranges(node)) else ""
 
     def leaf_lines(self, node: int, in_full: bool) -> list[str]:
         size = self.size_and_level(node) if node in self.view.formulas else self.amount(node)
-        return [*self._parts(node), size]
+        return [*self._parts(node, "{}  [{} to {}, gap {}]".format), size]
 
     def fields(self, node: int) -> dict[str, Any]:
-        formula = {"formula": self.answer(node)} if self.view.formulas else {}
-        return {"prediction": self.level(node), **formula}
+        formula = " ".join(self._parts(node, "clip({}, {}, {}, gap={})".format))
+        return {
+            "prediction": self.level(node),
+            **({"formula": formula} if self.view.formulas else {}),
+        }
 
     def cells(self, node: int) -> dict[str, str]:
-        return {"Prediction": self.answer(node)}
+        return {"Prediction": ", ".join(filter(None, (self.answer(node), self.below(node))))}
 
     def notes(self) -> list[str]:
-        note = "clip holds a column within the leaf's training range, and fills a gap."
+        note = (
+            "A formula holds each column within the range shown, and gives a gap the value shown."
+        )
         return [note] if self.view.formulas else []
 
 

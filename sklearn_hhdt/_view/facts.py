@@ -18,7 +18,7 @@ class Fact(NamedTuple):
 
     features: tuple[int, ...]
     text: str
-    exact: str  # for a row with a fraction where the text has whole numbers
+    exact: str  # for a row with a fraction where the text has whole numbers, or beyond 0 and 1
 
 
 class Facts:
@@ -31,6 +31,7 @@ class Facts:
         )
         # By feature: the step of which its values were all multiples.
         self.steps = {int(view.tree.feature[n]): s for n in forks if (s := view.whole_step(n))}
+        self.flags = [feature for feature in self.steps if view.is_flag(feature)]
 
     def on_way_to(self, node: int) -> list[Fact]:
         """From the root down."""

@@ -1,6 +1,7 @@
 """A tree as indented lines, and the notes that a reader needs to get the model's answers."""
 
 import math
+import textwrap
 
 import numpy as np
 
@@ -13,7 +14,7 @@ _FATES = {
     HALT: "stops there, with that node's {1}",
     FOLLOW_HEAVIEST: "follows the branch with the most {0}",
 }
-_MAX_NAMED = 6
+_MAX_NAMED, _WIDTH = 6, 88
 
 
 def outline(words: Words, on_gaps: bool = True) -> str:
@@ -21,15 +22,22 @@ def outline(words: Words, on_gaps: bool = True) -> str:
     for node in view.walk():
         parts = [words.condition(view.condition(node))] if node else ["all rows"] * words.numbers
         parts += [] if view.children(node) else [_leaf(words, node)]
+        if words.numbers and view.children(node):  # its number names this test, not the one above
+            parts.append(f"splits by {words.test(node)}")
         indent = "|   " * (view.tree.depth[node] - 1 + words.numbers)
         lines += [indent + f"[{node}] " * words.numbers + ": ".join(parts)] * bool(parts)
+        if below := "" if view.children(node) else words.below(node):
+            margin = indent + "|   " * bool(node)
+            lines += [
+                margin + line for line in textwrap.wrap(below, _WIDTH, break_long_words=False)
+            ]
     notes = footnotes(words, on_gaps)
     return "\n".join([*lines, *[""] * bool(notes), *notes])
 
 
 def _leaf(words: Words, node: int) -> str:
     details, cut = ", ".join(words.details(node)), words.cut_note(node)
-    facts = ": ".join(filter(None, (words.amount(node), details)))
+    facts = ": ".join(filter(None, (words.own_rows(node), details)))
     return f"{words.answer(node)} ({facts})" + (f" [{cut}]" if cut else "")
 
 
@@ -38,10 +46,7 @@ def footnotes(words: Words, on_gaps: bool = True) -> list[str]:
     forks = [node for node in view.walk() if view.children(node)]
     if on_gaps and forks:
         notes.append(_on_learned_gaps(words, forks) if words.learned_gaps else _on_gaps(words))
-        if any(map(view.whole_step, forks)):
-            notes.append(
-                "A value between two whole bounds goes with the nearer, or else the lower."
-            )
+        notes += _on_whole_numbers(words, list(filter(view.whole_step, forks)))
     by_floor: dict[float, dict[str, None]] = {}
     for feature, floor in zip(tree.term_features, tree.term_floors.tolist(), strict=True):
         if not math.isnan(floor):
@@ -49,7 +54,23 @@ def footnotes(words: Words, on_gaps: bool = True) -> list[str]:
     for floor, names in sorted(by_floor.items()):
         which = "" if len(by_floor) == 1 else f" of {', '.join(names)}"
         notes.append(f"log is natural, and counts a value{which} below {floor:g} as {floor:g}.")
-    return notes + words.notes()
+    samplers = [f"The rows are those that {name} left or made." for name in view.found.samplers]
+    return notes + words.notes() + samplers
+
+
+def _on_whole_numbers(words: Words, forks: list[int]) -> list[str]:
+    view, tree = words.view, words.view.tree
+    note = "A value between two whole bounds goes with the nearer, or else the lower"
+    exact = {
+        f"{view.features[tree.feature[node]]} {view.bound(node).lower[1]}": None
+        for node in forks
+        if tree.threshold[node] % view.whole_step(node) == 0
+    }
+    if exact:
+        note += f"; but one just above {_some(list(exact))} goes with the higher"
+    if any(view.is_flag(tree.feature[node]) for node in forks):
+        note += ". Beyond 0 and 1, it goes with the nearer too"
+    return [f"{note}."] if forks else []
 
 
 def _some(names: list[str]) -> str:

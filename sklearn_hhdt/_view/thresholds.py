@@ -45,7 +45,7 @@ def time_bound(seconds: float, show: Callable[[int], str]) -> Bound:
 
 
 def halfway_bound(value: float, step: int, show: Callable[[int], str]) -> Bound:
-    """For a threshold midway between two whole steps, by those two."""
+    """By the two whole steps that it parts."""
     low = math.floor(value / step) * step
     return Bound(value, ("<=", show(low)), (">=", show(low + step)))
 

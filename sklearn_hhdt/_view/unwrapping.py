@@ -1,5 +1,6 @@
 """Finding the fitted model inside searches and pipelines, and what its columns are called."""
 
+import warnings
 from typing import Any, NamedTuple
 
 from sklearn.frozen import FrozenEstimator
@@ -18,6 +19,13 @@ class Unwrapped(NamedTuple):
     estimator: Any
     transformers: list[Any]  # in order; samplers, which do nothing to new rows, are left out
     cutoff: Cutoff | None
+    samplers: list[str]  # their names
+    search: Any  # the one that chose the estimator, if any
+
+    def warn_of_samplers(self, consequence: str) -> None:
+        if self.samplers:
+            message = f"The model was fitted on the rows that {self.samplers[0]} left or made, so "
+            warnings.warn(message + consequence, stacklevel=3)
 
     def transform(self, X: Any) -> Any:
         for transformer in self.transformers:
@@ -27,10 +35,12 @@ class Unwrapped(NamedTuple):
 
 def innermost(model: Any) -> Unwrapped:
     """Whatever is left when all the wrappers are off."""
-    transformers, cutoff = [], None
+    transformers, cutoff, samplers, search = [], None, [], None
     while True:
         if isinstance(model, Pipeline):
-            transformers += [s for _, s in leading_steps(model) if not hasattr(s, "fit_resample")]
+            steps = [step for _, step in leading_steps(model)]
+            transformers += [step for step in steps if not hasattr(step, "fit_resample")]
+            samplers += [type(step).__name__ for step in steps if hasattr(step, "fit_resample")]
             model = final_step(model)[0]
         elif isinstance(model, FrozenEstimator):
             model = model.estimator
@@ -39,11 +49,11 @@ def innermost(model: Any) -> Unwrapped:
             cutoff = cutoff or _cutoff(model)
             model = getattr(model, "estimator_", model.estimator)
         elif isinstance(model, HoldsWinner):
-            model = model._model()
+            search, model = model, model._model()
         elif hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
+            search, model = model, model.best_estimator_
         else:
-            return Unwrapped(model, transformers, cutoff)
+            return Unwrapped(model, transformers, cutoff, samplers, search)
 
 
 def unwrap(model: Any) -> Unwrapped:
@@ -81,3 +91,16 @@ def column_names(found: Unwrapped) -> list[str]:
         except (AttributeError, ValueError):
             names, prefix = None, "transformed_"
     return names or [f"{prefix}{place}" for place in range(found.estimator.n_features_in_)]
+
+
+def making_of(found: Unwrapped) -> list[str]:
+    """Sentences on how a model was made, before any edit."""
+    if "origin" in (facts := found.estimator._facts):
+        return facts["origin"]
+    steps = ", ".join(type(step).__name__ for step in found.transformers)
+    n_candidates = len(getattr(found.search, "cv_results_", {}).get("params", ()))
+    sentences = [f"The columns first pass through {steps}"] if steps else []
+    sentences += [f"Its rows are those that {name} left or made" for name in found.samplers]
+    if n_candidates:
+        sentences.append(f"A search chose the design from {n_candidates:,} candidates")
+    return sentences + found.estimator._making()

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from .._model.predictor import Predictor
 from .._model.running import gap_branches
 from .._model.terms import Terms
 from .._model.tree import children_at, formulas_of, listed_at, node_answers, weights_of
+from .._model.weighing import Weighing
 from . import thresholds
 from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, extended, subject_at
 from .unwrapping import column_names, unwrap
@@ -28,6 +29,8 @@ class ModelView:
         self.estimator, self.cutoff = self.found.estimator, self.found.cutoff
         self.predictor: Predictor = self.estimator._predictor
         self.schema: Schema = self.estimator._schema
+        self.weighing: Weighing = self.estimator._weighing
+        self.facts: Mapping[str, Any] = self.estimator._facts
         self.target: Any = self.predictor.target
         if self.cutoff is not None:
             self.target = dataclasses.replace(self.target, cutoff=self.cutoff)
@@ -41,6 +44,15 @@ class ModelView:
         if self.cutoff and label is None:
             return self.cutoff.positive
         return positive_place(label, classes)
+
+    @property
+    def names_its_risk(self) -> bool:
+        return (
+            getattr(self.estimator, "positive_class", None) is not None and len(self.classes) == 2
+        )
+
+    def risks(self, answers: np.ndarray) -> dict[str, np.ndarray]:
+        return {"risk": answers[:, self.positive]} if self.names_its_risk else {}
 
     @property
     def decisive_risk(self) -> float:
@@ -174,7 +186,12 @@ class TreeView(ModelView):
             return 0
         step, threshold = 1 if self.schema.kinds[feature] == NUMERIC else DAY, tree.threshold[node]
         is_learned = tree.value_below[node] <= threshold < tree.value_above[node]
-        return step * bool(is_learned and not tree.slack and threshold % step == step / 2)
+        return step * bool(is_learned and not tree.slack and threshold % (step / 2) == 0)
+
+    def is_flag(self, feature: int) -> bool:
+        """Whether it held only 0 and 1, and is to be shown so."""
+        ends = self.facts.get("profiles", {}).get(feature, {}).get("range")
+        return self._rounds and ends == [0, 1] and self.schema.kinds[feature] == NUMERIC
 
     def bound(self, node: int) -> Bound:
         tree, feature, step = self.tree, int(self.tree.feature[node]), self.whole_step(node)
@@ -188,6 +205,8 @@ class TreeView(ModelView):
                 if step:
                     return thresholds.halfway_bound(value, step, lambda time: show(time * 10**6))
                 return thresholds.time_bound(value, show)
+        if step == 1 and self.is_flag(feature):
+            return Bound(value, ("=", "0"), ("=", "1"))
         return (
             thresholds.halfway_bound(value, 1, str) if step == 1 else thresholds.number_bound(value)
         )

@@ -22,10 +22,13 @@ class Wording:
         self.numbers = numbers
         self.is_singled = (tree.n_listed == 1) & (tree.missing_branch == 1 - tree.listed_branch)
         self.learned_gaps = bool(((tree.missing_branch >= 0) & ~self.is_singled).any())
-        # A teacher's weights mean nothing to the reader, and blended ones are in the footnote.
-        is_taught = view.estimator.teacher is not None
-        self.is_weighted = not np.allclose(tree.class_weights[0], tree.class_rows[0])
-        self._shows_weights = self.is_weighted and not is_taught
+        self._is_taught = view.estimator.teacher is not None
+        self.is_weighted = not np.allclose(
+            tree.class_weights[0] * tree.weight_unit, tree.class_rows[0]
+        )
+        self._shows_weights = self.is_weighted and not self._is_taught
+        if self._is_taught and tree.real_weights.size:  # the teacher's own mean nothing to a reader
+            self._shows_weights = not np.allclose(tree.real_weights[0], tree.class_rows[0])
 
     def terms(self, terms: Terms) -> list[str]:
         """A feature's name, or the terms of a sum with their signs."""
@@ -95,19 +98,29 @@ class Wording:
 
     def amount(self, node: int) -> str:
         """The node's real rows, and its weight if that is something else."""
-        count, weight = self.view.n_rows(node), self.view.weights[node]
-        size = f"{weight:,.1f}".removesuffix(".0") if weight >= 0.05 else f"{weight:.1g}"
+        count, weight = self.view.n_rows(node), self.weight(node)
+        size = f"{weight:,.1f}".removesuffix(".0") if weight >= 1 else f"{weight:.2g}"
         if count is None:
             return f"weight {size}" if weight else "no rows"
         rows = f"{count:,} row" + "s" * (count != 1) if count else "no rows"
         return rows + f", weight {size}" * bool(self._shows_weights and weight)
 
-    def percent(self, share: float, digits: int = 0) -> str:
-        """Rounded, but never to 0% or 100% unless that is so."""
-        rounded, step = round(100 * share, digits), 10.0**-digits
-        if 1e-9 < share < 1 - 1e-9 and rounded in (0, 100):
-            return f">{100 - step:g}%" if rounded else f"<{step:g}%"
-        return f"{rounded:.{digits}f}%"
+    def weight(self, node: int) -> float:
+        """That it was grown on, in the user's unit; under a teacher, that of its real rows."""
+        tree = self.view.tree
+        if self._is_taught and tree.real_weights.size:
+            return float(tree.real_weights[node].sum())
+        return float(self.view.weights[node] * tree.weight_unit)
+
+    def test(self, node: int) -> str:
+        """An inner node's own test, by its first branch."""
+        first = self.view.condition(int(self.view.tree.first_child[node]))
+        is_binary = self.view.tree.n_children[node] == 2
+        return (
+            self.condition(first, says_gaps=False)
+            if is_binary
+            else f"each value of {self.subject(first)}"
+        )
 
     def cut_note(self, node: int) -> str:
         if self.view.is_merged[node]:
@@ -123,6 +136,8 @@ def comparisons(condition: Condition) -> list[tuple[str, str]]:
     above, at_most = condition.above, condition.at_most
     sides = [above.upper] if above and above.value < math.inf else []
     sides += [at_most.lower] if at_most and at_most.value < math.inf else []
+    if equal := [side for side in sides if side[0] == "="]:
+        return equal[:1]
     is_one = [side[0] for side in sides] == [">=", "<="] and sides[0][1] == sides[1][1]
     return [("=", sides[0][1])] if is_one else sides
 
@@ -131,3 +146,11 @@ def _shown(category: object, in_list: bool = False) -> str:
     name = str(category)
     needs_quotes = _MISLEADING.search(name) or (in_list and "," in name)
     return f'"{name}"' if needs_quotes else name
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """With more decimals near 0% and 100%, so that rare risks can be told apart."""
+    if 1e-7 < (rest := 100 * min(share, 1 - share)) < 1 - 1e-9:
+        decimals = max(decimals, 1 - math.floor(math.log10(rest) + 1e-9))
+        return f"{100 * share:.{decimals}f}".rstrip("0").removesuffix(".") + "%"
+    return f"{100 * share:.{decimals}f}%"

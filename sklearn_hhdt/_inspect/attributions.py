@@ -41,16 +41,14 @@ def shap_values(model: Any, X: Any) -> Any:
     [[[0.5, -0.5]]]
     """
     shap, view = need("shap", "shap", "shap_values"), TreeView(model)
-    if view.tree.n_terms.any():
+    if view.tree.n_terms.any() or view.formulas:
+        cause = "formulas of leaf_terms" if view.formulas else "sums"
         raise ValueError(
-            "SHAP values cannot be exact for a tree that tests sums, as a test has no answer when "
-            "only some of its terms are known. Use shap's model-agnostic explainer: "
-            "shap.PermutationExplainer(model.predict_proba, background)."
-        )
-    if view.formulas:
-        raise ValueError(
-            "SHAP values are exact only for constant leaves, and leaf_terms gave this tree "
-            "formulas. Use shap.PermutationExplainer(model.predict, background)."
+            f"SHAP values cannot be exact for a tree with {cause}, which have no answer when only "
+            "some of their terms are known. To estimate them for a DataFrame X, with text or not: "
+            f"shap.KernelExplainer(lambda rows: model.{view.target.method}(pd.DataFrame(rows, "
+            "columns=X.columns).astype(X.dtypes)), X[:50].to_numpy())"
+            ".shap_values(X[:10].to_numpy())"
         )
     rows, tree = read_rows(view, X), lower(view)
     values, outputs = np.zeros((*rows.encoded.shape, rows.answers.shape[1])), view.classes

@@ -1,82 +1,216 @@
-"""How new rows differ from a tree's training rows, where the tree looks."""
+"""How new rows differ from a model's training rows, where the model looks."""
 
 from typing import Any
 
 import numpy as np
+from scipy import stats
 from sklearn.utils import Bunch
 
 from .._compat.filters import kept_filters
+from .._data.columns import NOMINAL
 from .._data.frames import Categorical, Instants
-from .._model.running import ends_of
-from .._model.tree import features_read
-from .._view.answers import words_for
+from .._data.inputs import read_weights
+from .._induction.data.survey import tally_bins
+from .._model.intervals import Groups
+from .._model.weighing import RELATIVE
 from .._view.view import TreeView
-from .rows import Rows, read_rows
+from .rows import read_rows, segments_of
+from .shifts import ACT, LOOK, STATUSES, STEADY, Shift, shift_between
 
-_LEAST_SHARE = 1e-4  # keeps the index finite where a leaf is empty
 _N_UNSEEN_NAMED = 5
+_COLUMNS = ["training_missing", "missing", "unseen", "unseen_values", "psi", "outside", "status"]
+_OUTCOME_ERRORS = {LOOK: 3.0, ACT: 5.0}  # standard errors, of the batch and of the training rows
 
 
-def drift_report(model: Any, X: Any) -> Bunch:
-    """Compare new rows with the training rows. It needs no labels.
+def drift_report(
+    model: Any, X: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None
+) -> Bunch:
+    """Compare new rows with the training rows. It needs no labels, but can use them.
 
     Parameters
     ----------
-    model : fitted tree or search, or a Pipeline ending in one
+    model : fitted model or search, or a Pipeline ending in one
     X : table of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,), default=None
+    sample_weight : array-like of shape (n_samples,), default=None
+        Counts make a row so many cases. Other weights, such as exposure, bear on ``y`` alone.
+    by : array-like of shape (n_samples,), default=None
+        A period, or any other label, for each row.
 
     Returns
     -------
     Bunch
-        ``leaves``: a DataFrame by node, with its ``rule``, its ``training_share`` of the rows and
-        its ``share`` of ``X``. ``psi``: the population stability index of those shares, each taken
-        as at least 0.0001; by custom, 0.1 calls for a look and 0.25 for action. ``columns``: a
-        DataFrame by tested column, with the shares ``training_missing``, ``missing`` and
-        ``unseen``, and the commonest ``unseen_values``. What an older release did not record is
-        NaN.
+        ``status``: ``"steady"``, ``"look"`` or ``"act"``, the worst of all that follows. It takes a
+        change that is both large and beyond chance, for samples of these sizes. ``p_value``: that
+        of any change in the rows, however small. ``leaves``: a DataFrame by node, or by range of
+        score, with its ``rule``, its ``training_share`` of the rows and its ``share`` of ``X``.
+        ``psi``: the population stability index of those shares, each taken as at least 0.0001.
+        ``columns``: a DataFrame by column that is read, with the shares ``training_missing``,
+        ``missing`` and ``unseen``, the commonest ``unseen_values``, its own ``psi``, the share
+        ``outside`` the training range, and its ``status``. ``outcomes``: with ``y``, a DataFrame of
+        what was ``expected`` and ``observed``, with ``lower``, ``upper`` and ``status``.
+        ``periods``: with ``by``, a DataFrame with a row for each. ``notes``: what could not be
+        compared; what an older release did not record is NaN.
 
     Examples
     --------
     >>> from sklearn_hhdt import HeadDTClassifier, drift_report
     >>> tree = HeadDTClassifier().fit([["a"], ["a"], ["b"], ["b"]], [0, 0, 1, 1])
-    >>> drift_report(tree, [["a"], ["c"]]).columns.to_dict("records")
-    [{'training_missing': 0.0, 'missing': 0.0, 'unseen': 0.5, 'unseen_values': ['c']}]
+    >>> report = drift_report(tree, [["a"], ["c"]])
+    >>> report.status, report.columns.loc["x0", "unseen_values"]
+    ('steady', ['c'])
     """
     import pandas as pd
 
     view = TreeView(model)
-    with kept_filters(".* was not seen in fit"):  # the report says so
-        rows = read_rows(view, X)
-    tree, words, rules = view.tree, words_for(view), dict(view.rules())
-    trained = np.array([view.n_rows(node) for node in rules], float)
-    counts = np.bincount(ends_of(tree, rows.encoded), minlength=tree.node_count)[list(rules)]
-    shares = {"training_share": trained / trained.sum(), "share": counts / counts.sum()}
-    before, after = np.maximum(list(shares.values()), _LEAST_SHARE)
-    leaves = {"rule": [words.rule(conditions) for conditions in rules.values()], **shares}
-    tested = features_read(tree)
-    return Bunch(
-        leaves=pd.DataFrame(leaves, pd.Index(list(rules), name="node")),
-        psi=float((after - before) @ np.log(after / before)),
-        columns=pd.DataFrame(
-            [_of_column(view, rows, place) for place in tested],
-            pd.Index([view.features[place] for place in tested], name="column"),
-            ["training_missing", "missing", "unseen", "unseen_values"],
-        ),
-    )
+    view.found.warn_of_samplers("its training shares are not those of the rows that it was given.")
+    watch = _Watch(view, X, y, sample_weight)
+    report = watch.compare(slice(None))
+    names = pd.Index([view.features[place] for place in view.predictor.features], name="column")
+    report.columns = pd.DataFrame(report.columns, names, _COLUMNS)
+    report.columns["unseen_values"] = list(map(watch.unseen_values, view.predictor.features))
+    trained, parts = watch.parts.trained, watch.parts
+    leaves = {
+        "rule": parts.rules,
+        "training_share": trained / trained.sum(),
+        "share": report.leaves,
+    }
+    report.leaves, report.notes = pd.DataFrame(leaves, parts.index), []
+    if "profiles" not in view.facts:
+        report.notes.append(
+            "The model is from a release that kept no summaries of its columns, so a change in "
+            "their values shows only in the leaves. Fit it again to have them."
+        )
+    report.periods = None if by is None else _by_period(watch, by, names)
+    return report
 
 
-def _of_column(view: TreeView, rows: Rows, place: int) -> tuple[float, float, float, list[Any]]:
+def _by_period(watch: "_Watch", by: Any, names: Any) -> Any:
     import pandas as pd
 
-    is_blank, values = rows.is_blank(place), []
-    if (is_unseen := np.isnan(rows.encoded[:, place]) & ~is_blank).any():
-        column = rows.frame.column(place)
+    if np.ndim(by) != 1 or len(by) != (n_rows := len(watch.cases)):
+        raise ValueError(f"by must have a label for each of the {len(watch.cases):,} rows of X.")
+    labels = pd.Categorical(by)
+    if (labels.codes < 0).any():
+        raise ValueError(f"by has no label for {np.sum(labels.codes < 0):,} of {n_rows:,} rows.")
+    order, lines = np.argsort(labels.codes, kind="stable"), []
+    ends = np.bincount(labels.codes, minlength=len(labels.categories)).cumsum()
+    for label, rows in zip(labels.categories, np.split(order, ends[:-1]), strict=True):
+        if not watch.cases[rows].any():
+            raise ValueError(
+                f"The period {label!r} has no rows. Remove it from the categories of by."
+            )
+        part = watch.compare(rows)
+        changed = [
+            name for name, line in zip(names, part.columns, strict=True) if line[-1] != STEADY
+        ]
+        lines.append(
+            {"rows": int(watch.cases[rows].sum()), "psi": part.psi, "p_value": part.p_value}
+        )
+        lines[-1] |= {"status": part.status, "columns": changed}
+        if part.outcomes is not None:
+            lines[-1] |= part.outcomes.iloc[watch.shown].drop("status").to_dict()
+    return pd.DataFrame(lines, pd.Index(labels.categories, name="period"))
+
+
+class _Watch:
+    """Rows that are read once, of which any part can be compared with training."""
+
+    def __init__(self, view: TreeView, X: Any, y: Any, sample_weight: Any) -> None:
+        with kept_filters(".* was not seen in fit"):  # the report says so
+            self._view, self._rows = view, read_rows(view, X)
+        n_rows, self.parts = len(self._rows.encoded), segments_of(view)
+        self._weights = read_weights(sample_weight, n_rows)
+        self._are_counts = view.weighing.are_counts(self._weights)
+        is_counted = self._are_counts and self._weights is not None
+        self.cases: Any = self._weights if is_counted else np.ones(n_rows)
+        self._places = self.parts.of(self._rows.encoded)
+        self._blanks = {place: self._rows.is_blank(place) for place in view.predictor.features}
+        self._truths = None if y is None else view.target.observe(y, n_rows)
+        self.shown = view.positive if len(view.classes) == 2 else -1
+        if y is not None and view.weighing.kind == RELATIVE:
+            view.weighing.warn_if_lacking(sample_weight, "drift_report")
+
+    def compare(self, rows: Any) -> Bunch:
+        seen = np.bincount(self._places[rows], self.cases[rows], len(self.parts.rules))
+        overall, n_tests = shift_between(self.parts.trained, seen), 1 + len(self._blanks)
+        X, columns, shifts = self._rows.encoded[rows], [], [overall]
+        for place in self._blanks:
+            shift, (trained, missing, unseen, outside) = self._of_column(place, X, rows)
+            columns.append(
+                (trained, missing, unseen, None, shift.psi, outside, shift.status(n_tests))
+            )
+            shifts.append(shift)
+        outcomes = None if self._truths is None else self._outcomes(self._truths, rows)
+        statuses = [shift.status(n_tests) for shift in shifts]
+        statuses += [] if outcomes is None else outcomes["status"].tolist()
+        return Bunch(
+            status=max(statuses, key=STATUSES.index),
+            p_value=float(np.minimum(1, n_tests * np.fmin.reduce([x.p_value for x in shifts]))),
+            psi=overall.psi,
+            leaves=seen / seen.sum(),
+            columns=columns,
+            outcomes=outcomes,
+        )
+
+    def _of_column(self, place: int, X: np.ndarray, rows: Any) -> tuple[Shift, tuple[float, ...]]:
+        """With its shares: missing in training, and now missing, unseen and outside the range."""
+        view, cases = self._view, self.cases[rows]
+        profile, total = view.facts.get("profiles", {}).get(place), cases.sum()
+        low, high = (
+            profile["range"]
+            if profile and view.schema.kinds[place] != NOMINAL
+            else (-np.inf, np.inf)
+        )
+        edges = [np.nextafter(low, -np.inf), *(profile["edges"] if profile else ()), high]
+        (bins,), _ = tally_bins(X, cases, np.array([place]), np.array([edges]))
+        n_missing = cases[self._blanks[place][rows]].sum()
+        seen = np.append(bins, [n_missing, total - n_missing - bins.sum()])
+        gaps = np.nan if view.schema.missing is None else float(view.schema.missing[place])
+        if profile is None:
+            trained = self.parts.trained.sum() * np.array([1 - gaps, gaps])
+            shift = shift_between(trained, np.array([total - n_missing, n_missing]))
+            return shift._replace(psi=np.nan), (gaps, *seen[-2:] / total, np.nan)
+        gaps, spare = round(max(0.0, 1 - sum(profile["shares"])), 12), np.zeros(len(seen))
+        spare[-1] = profile.get("singles", 0)
+        trained = view.facts["cases"] * np.array([0, *profile["shares"], 0, gaps, 0])
+        return shift_between(trained, seen, spare), (
+            gaps,
+            *seen[-2:] / total,
+            (bins[0] + bins[-1]) / total,
+        )
+
+    def _outcomes(self, truths: list[np.ndarray], rows: Any) -> Any:
+        import pandas as pd
+
+        view, answers, lines = self._view, self._rows.answers[rows], []
+        weights = None if self._weights is None else self._weights[rows]
+        whole = Groups(np.zeros(len(answers), np.intp), 1, weights, self._are_counts)
+        # The model's own mean is only as sure as its training rows made it.
+        widening = np.sqrt(1 + np.nan_to_num(whole.effective_rows[0] / self.parts.trained.sum()))
+        for said, truth in zip(answers.T, (each[rows] for each in truths), strict=True):
+            expected, status = whole.mean(said)[0], STEADY
+            for name, errors in _OUTCOME_ERRORS.items():
+                low, high = view.target.interval(
+                    whole, truth, max(stats.norm.sf(errors * widening), 1e-300)
+                )
+                status = name if expected < low[0] or expected > high[0] else status
+            ends = np.ravel(view.target.interval(whole, truth))
+            lines.append((expected, whole.mean(truth)[0], *ends, status))
+        index = pd.Index(view.classes or ["prediction"], name="outcome")
+        return pd.DataFrame(lines, index, ["expected", "observed", "lower", "upper", "status"])
+
+    def unseen_values(self, place: int) -> list[Any]:
+        import pandas as pd
+
+        if not (is_unseen := np.isnan(self._rows.encoded[:, place]) & ~self._blanks[place]).any():
+            return []
+        column = self._rows.frame.column(place)
         if isinstance(column, Categorical):
-            found = pd.Series([column.categories[code] for code in column.codes[is_unseen]])
+            found = pd.Series(np.fromiter(column.categories, object)[column.codes[is_unseen]])
         else:
             found = pd.Series(
                 (column.values if isinstance(column, Instants) else column)[is_unseen]
             )
-        values = found.value_counts().index[:_N_UNSEEN_NAMED].tolist()
-    trained = np.nan if view.schema.missing is None else float(view.schema.missing[place])
-    return trained, float(is_blank.mean()), float(is_unseen.mean()), values
+        counts = pd.Series(self.cases[is_unseen]).groupby(found, sort=False).sum()
+        return counts.nlargest(_N_UNSEEN_NAMED).index.tolist()

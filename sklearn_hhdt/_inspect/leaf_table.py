@@ -4,12 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._data.inputs import read_weights
 from .._model.intervals import Groups
-from .._model.running import ends_of
-from .._view.answers import words_for
 from .._view.view import ModelView, TreeView
-from .rows import read_rows
+from .rows import read_rows, segments_of, weights_for
 
 
 def leaf_report(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> Any:
@@ -23,8 +20,7 @@ def leaf_report(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> Any
     X : table of shape (n_samples, n_features)
     y : array-like of shape (n_samples,)
     sample_weight : array-like of shape (n_samples,), default=None
-        Means are weighted, and intervals use the effective number of rows. For a Poisson tree it
-        is the exposure.
+        Counts, exposures or other weights, as the model's ``weight_kind`` reads them.
 
     Returns
     -------
@@ -33,7 +29,8 @@ def leaf_report(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> Any
         ``predicted_<class>``, the mean of ``predict_proba`` over those rows, ``observed_<class>``,
         and Wilson's 95% interval for it, ``lower_<class>`` and ``upper_<class>``. The last three
         are NaN at a leaf without rows. A regression tree has those four columns once, without a
-        class: the interval is Student's, or the exact one for Poisson counts.
+        class: the interval is Student's, or under a deviance that of a count, widened or narrowed
+        by the spread that is seen. A leaf whose weights amount to fewer than two rows has none.
 
     Examples
     --------
@@ -45,19 +42,17 @@ def leaf_report(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> Any
     import pandas as pd
 
     view = TreeView(model)
-    rows, words, rules = read_rows(view, X), words_for(view), dict(view.rules())
-    ends, target, nodes = ends_of(view.tree, rows.encoded), view.target, list(rules)
-    truths = target.observe(y, len(ends))
-    leaves = Groups(ends, view.tree.node_count, read_weights(sample_weight, len(ends)))
-    table = {"prediction": target.predict(view.answers), "rows": leaves.total(None)}
+    rows, parts, target = read_rows(view, X), segments_of(view), view.target
+    truths = target.observe(y, n_rows := len(rows.encoded))
+    weighed = weights_for(view, sample_weight, n_rows, "leaf_report")
+    leaves = Groups(parts.of(rows.encoded), len(parts.rules), *weighed)
+    table = {"rule": parts.rules, "prediction": target.predict(parts.answers), "rows": leaves.rows}
     for place, (ending, truth) in enumerate(zip(endings_of(view), truths, strict=True)):
         said = leaves.mean(rows.answers[:, place])
-        table[f"predicted{ending}"] = np.where(np.isnan(said), view.answers[:, place], said)
+        table[f"predicted{ending}"] = np.where(np.isnan(said), parts.answers[:, place], said)
         table[f"observed{ending}"] = leaves.mean(truth)
         table[f"lower{ending}"], table[f"upper{ending}"] = target.interval(leaves, truth)
-    report = pd.DataFrame(table).loc[nodes].rename_axis("node")
-    report.insert(0, "rule", list(map(words.rule, rules.values())))
-    return report
+    return pd.DataFrame(table, parts.index)
 
 
 def endings_of(view: ModelView) -> list[str]:

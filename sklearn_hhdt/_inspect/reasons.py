@@ -8,6 +8,7 @@ from .._view.answers import Words, words_for
 from .._view.facts import IS_MISSING, IS_UNSEEN, Facts
 from .._view.lowering import Lowered, lower, shares_of_rows
 from .._view.view import TreeView
+from .._view.wording import percent
 from .rows import read_rows
 
 _MAX_LEAVES_NAMED = 4
@@ -19,7 +20,8 @@ def explain_rows(model: Any, X: Any) -> Any:
     """Return a DataFrame with each row's ``prediction``, its ``probability`` and the ``reason``.
 
     A reason states only what is true of the row. Where a missing value blends several leaves, it
-    says so, and gives their shares. A regression tree has no ``probability``.
+    says so, and gives their shares. A regression tree has no ``probability``. If the model has a
+    ``positive_class``, ``risk`` is always that class's probability.
 
     Parameters
     ----------
@@ -45,7 +47,9 @@ def explain_rows(model: Any, X: Any) -> Any:
         if_absent = np.where(rows.is_blank(place), _MISSING, _UNSEEN)
         states[:, at] = np.isnan(rows.encoded[:, place]) * if_absent
         if step := facts.steps.get(place):
-            states[np.nan_to_num(rows.encoded[:, place]) % step > 0, at] = _FRACTION
+            values = np.nan_to_num(rows.encoded[:, place])
+            is_odd = (values != 0) & (values != 1) if place in facts.flags else values % step > 0
+            states[is_odd, at] = _FRACTION
     known: dict[Any, str] = {}
     reasons = []
     for ends, state in zip(_ends(tree, rows.encoded), states, strict=True):
@@ -56,7 +60,9 @@ def explain_rows(model: Any, X: Any) -> Any:
             known[key] = _reason(tree, words, ends, truths)
         reasons.append(known[key])
     index = X.index if isinstance(X, pd.DataFrame) else None
-    return pd.DataFrame(view.target.summarise(rows.answers) | {"reason": reasons}, index)
+    return pd.DataFrame(
+        view.target.summarise(rows.answers) | {"reason": reasons} | view.risks(rows.answers), index
+    )
 
 
 def _ends(tree: Lowered, X: np.ndarray) -> list[dict[int, float]]:
@@ -88,7 +94,7 @@ def _reason(
     for leaf in list(facts)[:_MAX_LEAVES_NAMED]:
         own = " and ".join(fact for fact in facts[leaf] if fact not in common)
         answer = words.answer(leaf) + f", as {own}" * bool(own)
-        parts.append(f"{words.percent(ends[leaf])} of leaf {leaf} ({answer})")
+        parts.append(f"{percent(ends[leaf])} of leaf {leaf} ({answer})")
     parts += [f"and {len(ends) - len(parts)} more"] * (len(ends) > len(parts))
     return f"{reason}, so {len(ends)} leaves are blended: {', '.join(parts)}"
 

@@ -1,13 +1,18 @@
 """Rows that are to be explained, both as the tree reads them and as the user knows them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._data import columns
 from .._data.frames import Categorical, Frame, Instants, read_frame
+from .._data.inputs import read_weights
 from .._data.schema import encode
-from .._view.view import ModelView
+from .._model.running import ends_of
+from .._model.weighing import COUNTS
+from .._view.answers import words_for
+from .._view.view import ModelView, TreeView
 
 
 class Rows(NamedTuple):
@@ -39,3 +44,33 @@ def read_rows(view: ModelView, X: Any) -> Rows:
     frame, estimator = read_frame(view.found.transform(X)), view.estimator
     encoded = encode(frame, view.schema, type(estimator).__name__)
     return Rows(frame, encoded, view.predictor.answers(encoded))
+
+
+def weights_for(view: ModelView, given: Any, n_rows: int, user: str) -> tuple[Any, bool]:
+    """The weights of some rows, and whether they are counts."""
+    view.weighing.warn_if_lacking(given, user)
+    weights = read_weights(given, n_rows)
+    return weights, view.weighing.are_counts(weights)
+
+
+class Segments(NamedTuple):
+    """The parts into which a model divides rows, such as a tree's leaves."""
+
+    index: Any  # of a table about them
+    rules: list[str]
+    answers: np.ndarray
+    trained: np.ndarray  # cases; NaN if they were not recorded
+    of: Callable[[np.ndarray], np.ndarray]  # from encoded rows to their places here
+
+
+def segments_of(view: TreeView) -> Segments:
+    import pandas as pd
+
+    tree, words, rules = view.tree, words_for(view), dict(view.rules())
+    nodes, places = list(rules), np.zeros(tree.node_count, np.intp)
+    places[nodes] = np.arange(len(nodes))
+    trained = np.array([view.n_rows(node) for node in nodes], float)
+    if view.weighing.kind == COUNTS and tree.real_weights.size:
+        trained = tree.real_weights[nodes].sum(axis=1)
+    index, titles = pd.Index(nodes, name="node"), list(map(words.rule, rules.values()))
+    return Segments(index, titles, view.answers[nodes], trained, lambda X: places[ends_of(tree, X)])

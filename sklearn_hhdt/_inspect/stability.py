@@ -1,5 +1,7 @@
 """How much of a tree would stay the same on other rows from the same source."""
 
+from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,19 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import check_integer, draw_seed
 from .._compat.filters import kept_filters
+from .._data.skeleton import is_whole, tests_in
 from .._meta import final_step, open_seeds
+from .._model.intervals import Groups
 from .._model.tree import formulas_of, terms_at, weights_of
+from .._model.weighing import COUNTS
+from .._search.data.counts import repeated
 from .._search.data.dataset import Dataset, read_dataset
 from .._search.scoring.routing import fit_parameters
 from .._view.view import TreeView
+from .rows import weights_for
 
 _AGREEING = 0.25
+_FLOORS = {"min_samples_leaf": 2, "min_samples_branch": 2}  # up to these they stay as they are
 
 
 def check_stability(
@@ -32,12 +40,13 @@ def check_stability(
     random_state: Any = None,
     verbose: bool = True,
 ) -> Bunch:
-    """Refit a model on bootstrap resamples, and report what stays the same.
+    """Refit a model on halves of its rows, to tell what fresh samples would keep the same.
 
-    A search is run again on each; pass its ``best_estimator_`` to refit only the winner. A row
-    that is drawn several times is passed once, with a weight, so its copies are never on both
-    sides of a fold. Each class keeps its size. Two amounts agree within a quarter of the standard
-    deviation of the model's predictions.
+    Each refit is compared with the model on the rows that it has not seen, as a fit on a fresh
+    sample would not have seen them. Floors on the size of a leaf are halved with the rows, and
+    each class keeps its share. A search is run again each time; pass its ``best_estimator_`` to
+    refit only the winner. Two amounts agree within a quarter of the standard deviation of the
+    model's predictions.
 
     Parameters
     ----------
@@ -46,6 +55,7 @@ def check_stability(
         The rows that it was fitted on.
     y : array-like of shape (n_samples,)
     sample_weight : array-like of shape (n_samples,), default=None
+        If they are counts, it is the cases that are drawn.
     groups : array-like of shape (n_samples,), default=None
         Whole groups are drawn, and a search gets them for its folds.
     n_resamples : int, default=30
@@ -63,8 +73,9 @@ def check_stability(
         share for each row. ``columns``: a DataFrame by column, with the shares of refits that
         ``used`` it and had it ``at_root``, and whether it is ``in_model``. ``thresholds``: a
         DataFrame of their cuts of single numbers, by ``resample`` (-1 for the model itself),
-        ``column``, ``threshold``, ``depth`` and ``share`` of the rows. ``refitted``: ``"search"``
-        or ``"tree"``.
+        ``column``, ``threshold``, ``depth`` and ``share`` of the rows. ``refitted``: ``"search"``,
+        ``"tree"``, or ``"leaves"`` if all its rules were held, as after an edit. ``n_held``: the
+        number of tests that were given, and so could not vary.
 
     Examples
     --------
@@ -78,21 +89,27 @@ def check_stability(
     import pandas as pd
 
     view, n_resamples = TreeView(model), check_integer("n_resamples", n_resamples, 1)
-    dataset = read_dataset(None, X, y, sample_weight, groups, True, view.target)
-    own, unfitted = model.predict(X), clone(model)
     if any(isinstance(part, FrozenEstimator) for part in (model, *model.get_params().values())):
         raise ValueError("A FrozenEstimator cannot be refitted. Pass the model without it.")
+    given = dataset = read_dataset(None, X, y, sample_weight, groups, True, view.target)
+    weights, are_counts = weights_for(view, sample_weight, len(given.y), "check_stability")
+    if are_counts and weights is not None:
+        dataset = repeated(given._replace(weight_kind=COUNTS))
+    own, unfitted = model.predict(dataset.X), _for_half(model)
     seeds = np.random.SeedSequence(draw_seed(random_state)).generate_state(n_resamples).tolist()
-    is_search = hasattr(final_step(model)[0], "cv_results_")
-    title, outcomes = f"Refitting the {'search' if is_search else 'tree'}", []
+    halves = [(seeds[at - at % 2], bool(at % 2), seeds[at]) for at in range(n_resamples)]
+    refitted, n_held = _what_is_refitted(model, view)
+    outcomes = []
     # In batches, as not every backend can hand back results as they come.
     n_workers = effective_n_jobs(n_jobs)
     size = 2 * n_workers if n_workers > 1 else 1
     with kept_filters(), Parallel(n_jobs) as pool:
-        for start in _with_progress(range(0, n_resamples, size), title, verbose):
-            batch = seeds[start : start + size]
-            outcomes += pool(delayed(_refit)(unfitted, dataset, own, seed) for seed in batch)
-    agreements, tests = zip(*outcomes, strict=True)
+        for start in _with_progress(
+            range(0, n_resamples, size), f"Refitting the {refitted}", verbose
+        ):
+            batch = halves[start : start + size]
+            outcomes += pool(delayed(_refit)(unfitted, dataset, own, *half) for half in batch)
+    agreements, are_unseen, tests = zip(*outcomes, strict=True)
     tests = pd.DataFrame(
         [(at, *test) for at, each in enumerate((_tests(view), *tests), -1) for test in each],
         columns=["resample", "column", "threshold", "depth", "share"],
@@ -105,13 +122,18 @@ def check_stability(
         counts = part.groupby("column")["resample"].nunique()
         columns[name] = counts.reindex(columns.index, fill_value=0) / n_resamples
     columns["in_model"] = columns.index.isin(tests["column"][tests["resample"] < 0])
-    by_row = np.mean(agreements, axis=0)
+    says = np.array(are_unseen) + 1e-9  # a row that every refit saw has only their word
+    by_row = np.average(agreements, axis=0, weights=says)
+    agreement = np.average(by_row, weights=dataset.weights if are_counts else None)
+    if dataset.origins is not None:
+        by_row = Groups(dataset.origins, len(given.y), dataset.weights, True).mean(by_row)
     return Bunch(
-        agreement=float(by_row.mean()),
+        agreement=float(agreement),
         rows=pd.Series(by_row, X.index if isinstance(X, pd.DataFrame) else None, name="agreement"),
         columns=columns.sort_values(["used", "at_root"], ascending=False, kind="stable"),
         thresholds=tests.dropna().reset_index(drop=True),
-        refitted="search" if is_search else "tree",
+        refitted=refitted,
+        n_held=n_held,
     )
 
 
@@ -122,30 +144,57 @@ def _with_progress(steps: range, title: str, verbose: bool) -> Any:
     return track(steps, title, console=Console(stderr=True)) if verbose else steps
 
 
-def _draw_counts(dataset: Dataset, rng: np.random.Generator) -> np.ndarray:
-    """How often each row is drawn."""
+def _what_is_refitted(model: Any, view: TreeView) -> tuple[str, int]:
+    """And how many tests are held."""
+    skeleton = view.estimator.skeleton
+    n_held = len(list(tests_in(skeleton)))
+    if skeleton is not None and is_whole(skeleton):
+        return "leaves", n_held
+    return "search" if hasattr(final_step(model)[0], "cv_results_") else "tree", n_held
+
+
+def _for_half(model: Any) -> Any:
+    """An unfitted copy, in which each floor that counts rows is halved."""
+
+    def halved(name: Any, value: Any) -> Any:
+        name = str(name).rpartition("__")[2]
+        if name in ("search_space", "param_grid") and isinstance(value, Mapping):
+            return {key: halved(key, each) for key, each in value.items()}
+        if name in _FLOORS and isinstance(value, list | tuple | range | np.ndarray):
+            return [halved(name, each) for each in value]
+        is_count = name in _FLOORS and isinstance(value, Integral) and int(value) > _FLOORS[name]
+        return max(_FLOORS[name], int(value) // 2) if is_count else value
+
+    params = model.get_params()
+    changes = {name: halved(name, value) for name, value in params.items()}
+    return clone(model).set_params(**{x: new for x, new in changes.items() if new is not params[x]})
+
+
+def _draw_half(dataset: Dataset, seed: int, is_second: bool) -> np.ndarray:
+    """A mask. The two halves of one seed share only a class, or a group, that has no other."""
+    rng, strata = np.random.default_rng(seed), dataset.strata
     if dataset.groups is not None:
         groups = np.unique(dataset.groups, return_inverse=True)[1]
-        return rng.multinomial(n := groups.max() + 1, np.full(n, 1 / n))[groups]
-    strata = dataset.strata
-    order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
-    drawn = (sizes.cumsum() - sizes)[strata] + rng.integers(sizes[strata])
-    return np.bincount(order[drawn], minlength=len(strata))
+        return (rng.permutation(groups.max() + 1) % 2 == is_second)[groups] | (not groups.any())
+    weighty = np.arange(len(strata)) if dataset.weights is None else np.flatnonzero(dataset.weights)
+    shuffled, is_drawn = rng.permutation(weighty), np.zeros(len(strata), bool)
+    is_drawn[shuffled[np.argsort(strata[shuffled], kind="stable")][int(is_second) :: 2]] = True
+    return is_drawn | (np.bincount(strata[weighty], minlength=strata.max() + 1) == 1)[strata]
 
 
 def _refit(
-    model: Any, dataset: Dataset, own: np.ndarray, seed: int
-) -> tuple[np.ndarray, list[Any]]:
-    """Which rows get the model's own prediction, and the refit's tests."""
-    counts = _draw_counts(dataset, np.random.default_rng(seed))
-    rows, copy = np.flatnonzero(counts), clone(model)
-    X, y, weights = dataset.rows(rows)
+    model: Any, dataset: Dataset, own: np.ndarray, pair: int, is_second: bool, seed: int
+) -> tuple[np.ndarray, np.ndarray, list[Any]]:
+    """Which rows get the model's own prediction, which the refit has not seen, and its tests."""
+    is_drawn, copy = _draw_half(dataset, pair, is_second), clone(model)
+    X, y, weights = dataset.rows(rows := np.flatnonzero(is_drawn))
     groups = None if dataset.groups is None else dataset.groups[rows]
-    if groups is None and isinstance(getattr(final_step(model)[0], "cv", "none"), float | None):
-        groups = rows  # or our own folds might take the weights for counts, and part them
-    extra = fit_parameters(copy, counts[rows] * (1 if weights is None else weights), groups)
+    extra = fit_parameters(
+        copy, None if weights is None or (weights == 1).all() else weights, groups
+    )
     view = TreeView(copy.set_params(**open_seeds(copy, seed)).fit(X, y, **extra))
-    return ~view.target.differ(own, copy.predict(dataset.X), _AGREEING), _tests(view)
+    differs = view.target.differ(own, copy.predict(dataset.X), _AGREEING, dataset.y)
+    return ~differs, ~is_drawn, _tests(view)
 
 
 def _tests(view: TreeView) -> list[tuple[str, float, int, float]]:

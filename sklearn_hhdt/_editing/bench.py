@@ -12,13 +12,16 @@ from .._design.parameters import to_plan
 from .._estimators.faults import warn_of_faults
 from .._induction.induce import pass_rows
 from .._model.tests import tests_of
-from .._model.tree import Tree
+from .._model.tree import Tree, children_at
 
 
 class Bench:
     def __init__(self, original: Any, X: Any, y: Any, sample_weight: Any) -> None:
         original.apply(X)  # which checks the columns
-        self.original, self._design = original, clone(original)
+        X = (
+            copy.deepcopy(X) if isinstance(X, np.ndarray) or hasattr(X, "iloc") else X
+        )  # or it is shared
+        self._design = clone(original)
         # The same seed gives the same teacher, and so the same leaves.
         seed = {} if original._seed is None else {"random_state": original._seed}
         self._design.set_params(skeleton=skeleton_of(original), **seed)
@@ -49,13 +52,19 @@ def skeleton_of(model: Any) -> Any:
     return write_skeleton(tests_of(model.tree_), model._schema)
 
 
-def branches_below(tree: Tree, node: int) -> np.ndarray:
-    """For every node: the branch of ``node`` that leads to it; 0 for a leaf itself; or else -1."""
-    branches = np.full(tree.node_count, -1)
-    start, stop = tree.first_child[node], tree.first_child[node] + tree.n_children[node]
-    branches[node], branches[start:stop] = 0, np.arange(stop - start)
-    while start < stop:
-        start = tree.first_child[start]
-        stop = tree.first_child[stop - 1] + tree.n_children[stop - 1]
-        branches[start:stop] = branches[tree.parent[start:stop]]
-    return branches
+def reading_order(tree: Tree) -> np.ndarray:
+    """By node: where its subtree starts and stops, when each is listed whole after its root."""
+    sizes, places = np.ones(tree.node_count, int), np.zeros(tree.node_count, int)
+    for node in range(tree.node_count - 1, 0, -1):
+        sizes[tree.parent[node]] += sizes[node]
+    for node in np.flatnonzero(tree.n_children).tolist():
+        below = sizes[children := children_at(tree, node)]
+        places[children] = places[node] + 1 + below.cumsum() - below
+    return np.column_stack([places, places + sizes])
+
+
+def branches_at(tree: Tree, order: np.ndarray, node: int, ends: np.ndarray) -> np.ndarray:
+    """For rows that end at some leaves: their branch of a node; 0 at a leaf; -1 if not below it."""
+    places, (start, stop) = order[ends, 0], order[node]
+    branches = np.maximum(order[children_at(tree, node), 0].searchsorted(places, "right") - 1, 0)
+    return np.where((start <= places) & (places < stop), branches, -1)

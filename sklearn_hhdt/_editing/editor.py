@@ -1,21 +1,26 @@
 """The editor. Each edit changes the skeleton, through which the rows are then passed again."""
 
+import functools
 import html
+import warnings
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
 
 from .._checks import check_integer
 from .._data.skeleton import column_place, write_skeleton
+from .._estimators.base import BaseTree
+from .._model.terms import Terms
 from .._model.tests import tests_of
 from .._public import public
-from .._view.answers import words_for
+from .._view.answers import Words, words_for
+from .._view.conditions import Condition, extended
 from .._view.outline import outline
-from .._view.unwrapping import unwrap
+from .._view.unwrapping import column_names, unwrap
 from .._view.view import TreeView
 from .bench import Bench, skeleton_of
+from .history import History, compared
 from .rivals import find_rivals
 from .rounding import rounded_tree
 
@@ -62,28 +67,36 @@ class TreeEditor:
                 "A threshold classifier cannot be edited. Edit the tree within it, and wrap the "
                 "edited model again."
             )
+        found.estimator._weighing.warn_if_lacking(sample_weight, "edit_tree")
+        found.warn_of_samplers("its leaves will change: the editor takes the rows as they are.")
         self._bench = Bench(found.estimator, found.transform(X), y, sample_weight)
         self._fitted = self._bench.fitted(skeleton_of(found.estimator))
+        self._history = History.of(found)
 
     @property
     def model(self) -> Any:
-        """The fitted estimator, after any transformers. Its ``skeleton`` is the whole tree."""
+        """The fitted estimator, after any transformers.
+
+        Its ``skeleton`` is the whole tree, and its ``edits_`` say what was done to it.
+        """
         fitted = self._bench.holding(self._fitted.tree_, self._fitted._cost)
         fitted.skeleton = skeleton_of(fitted)
-        transformers = self._found.transformers
-        return make_pipeline(*transformers, fitted) if transformers else fitted
+        return self._history.written_on(fitted, self._found)
 
     def rivals(self, node: int, n: int = 5) -> Any:
         """Return a DataFrame of the best test at a node on each of ``n`` other columns.
 
-        ``merit`` is the share of the node's impurity that the ``test`` removes, and ``agreement``
-        the share of its rows that it parts as the present test does.
+        ``merit`` is the share of the impurity of the node's real labels that the ``test`` removes,
+        and ``present_merit`` that of the test which is there. ``agreement`` is the share of its
+        rows that the two part alike.
         """
         import pandas as pd
 
         node, n = self._checked(node), check_integer("n", n, 1)
         found = find_rivals(self._bench, self._fitted.tree_, node, n)
-        return pd.DataFrame(found, columns=["column", "test", "merit", "agreement"])
+        return pd.DataFrame(
+            found, columns=["column", "test", "merit", "agreement", "present_merit"]
+        )
 
     def split(
         self, node: int, column: Any, threshold: Any = None, categories: Any = None
@@ -102,7 +115,9 @@ class TreeEditor:
         is_open = threshold is None and categories is None
         groups = schema.categories.get(column_place(column, schema), ()) if is_open else categories
         test = {"column": column, "threshold": threshold, "categories": categories}
-        return self._with(node, test | {"branches": ["leaf"] * max(2, len(groups or ()))})
+        edited = self._with(node, test | {"branches": ["leaf"] * max(2, len(groups or ()))})
+        sentence = f"{self._place(node)} was split by {edited._test(node)}"
+        return edited._noting(sentence, None if threshold is None else node)
 
     def move(self, node: int, threshold: Any) -> "TreeEditor":
         """Change a node's threshold, and keep what is below it."""
@@ -112,13 +127,16 @@ class TreeEditor:
             raise ValueError(f"Node {node} {what}, so it has no threshold to move. {_RENUMBERED}")
         if threshold is None:
             raise ValueError("move needs a threshold. For the best cut, use split.")
-        return self._with(node, test | {"threshold": threshold})
+        edited = self._with(node, test | {"threshold": threshold})
+        return edited._noting(
+            f"The test {self._test(node)} was moved to {edited._test(node)}", node
+        )
 
     def prune(self, node: int) -> "TreeEditor":
         """Make a node a leaf."""
         if not self._fitted.tree_.n_children[self._checked(node)]:
             raise ValueError(f"Node {node} is a leaf already. {_RENUMBERED}")
-        return self._with(node, "leaf")
+        return self._with(node, "leaf")._noting(f"{self._place(node)} was made a leaf")
 
     def grow(self, node: int, max_leaf_nodes: int | None = None) -> "TreeEditor":
         """Grow and prune the design's own subtree at a node, greedily unless it is the root.
@@ -127,8 +145,9 @@ class TreeEditor:
         prune it all away.
         """
         node = self._checked(node)
+        sentence = f"{self._place(node)} was grown anew"
         if max_leaf_nodes is None:
-            return self._with(node, None)
+            return self._with(node, None)._noting(sentence)
         n_leaves = self._fitted.get_n_leaves()
         n_others = n_leaves - len(TreeView(self._fitted).leaves_below(node))
         most = n_others + check_integer("max_leaf_nodes", max_leaf_nodes, 1)
@@ -138,37 +157,55 @@ class TreeEditor:
             )
         most = min(most, budget or most)
         grown = self._with(node, None, max_leaf_nodes=most)
-        if grown._fitted.tree_.n_children[node]:
-            return grown
-        return self._with(node, None, max_leaf_nodes=most, pruning=None)
+        if not grown._fitted.tree_.n_children[node]:
+            grown = self._with(node, None, max_leaf_nodes=most, pruning=None)
+        return grown._noting(f"{sentence}, to at most {max_leaf_nodes} leaves")
 
     def round_thresholds(self) -> "TreeEditor":
         """Give the threshold of each number and sum the fewest digits that cost next to nothing.
 
-        Together they may lose 1% of the loss that the tree saves, and no leaf's floor.
+        Together they may lose 1% of the loss that the tree saves, and no leaf's floor. A threshold
+        that was set by hand stays.
         """
-        tests = tests_of(rounded_tree(self._bench, self._fitted.tree_))
-        return self._with(0, write_skeleton(tests, self._bench.encoded.schema))
+        tests = tests_of(rounded_tree(self._bench, self._fitted.tree_, self._history.kept))
+        edited = self._with(0, write_skeleton(tests, self._bench.encoded.schema))
+        return edited._noting("The thresholds were rounded")
 
-    def compare(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+    def compare(self, X: Any, y: Any, sample_weight: Any = None, *, scoring: Any = None) -> Any:
         """Return a Series that sets the edited tree beside the original, on any rows.
 
         It has ``score``, ``n_leaves`` and ``n_nodes``, each ``_before`` and ``_after``, and the
-        share of predictions that ``changed``.
+        share of predictions that ``changed``. It is named after the scorer, which by default is
+        that of the search that chose the tree, or else the estimator's own.
         """
-        import pandas as pd
+        sizes = {"n_leaves": BaseTree.get_n_leaves, "n_nodes": lambda x: x.tree_.node_count}
+        return compared(self._found, self._fitted, sizes, X, y, sample_weight, scoring)
 
-        X = self._found.transform(X)
-        models = {"before": self._bench.original, "after": self._fitted}
-        measures = {
-            "score": lambda model: model.score(X, y, sample_weight),
-            "n_leaves": lambda model: model.get_n_leaves(),
-            "n_nodes": lambda model: model.tree_.node_count,
-        }
-        table = {f"{name}_{at}": f(x) for name, f in measures.items() for at, x in models.items()}
-        before, after = (model.predict(X) for model in models.values())
-        differs = TreeView(self._fitted).target.differ(before, after, 1e-9)
-        return pd.Series(table | {"changed": np.average(differs, weights=sample_weight)})
+    def _words(self) -> Words:
+        return words_for(TreeView(self._fitted, column_names(self._found)), numbers=True)
+
+    def _place(self, node: int) -> str:
+        words, path = self._words(), list[Condition]()
+        while node:
+            path, node = [words.view.condition(node), *path], int(words.view.tree.parent[node])
+        merged = functools.reduce(extended, path, dict[Terms, Condition]())
+        return f"The node where {words.rule(list(merged.values()))}" if path else "The root"
+
+    def _test(self, node: int) -> str:
+        return self._words().test(node)
+
+    def _noting(self, sentence: str, set_by_hand: int | None = None) -> "TreeEditor":
+        tree, kept = self._fitted.tree_, self._history.kept
+        if set_by_hand is not None and np.isfinite(tree.threshold[node := set_by_hand]):
+            kept = [*kept, [int(tree.feature[node]), float(tree.threshold[node])]]
+            if np.isinf([tree.value_below[node], tree.value_above[node]]).any():
+                warnings.warn(
+                    f"Node {node} now tests {self._test(node)}, but all its values lie on one side "
+                    "of that. The editor's print says which test each number names.",
+                    stacklevel=3,
+                )
+        self._history = self._history._replace(edits=[*self._history.edits, sentence], kept=kept)
+        return self
 
     def _checked(self, node: Any) -> int:
         size = self._fitted.tree_.node_count
@@ -180,13 +217,12 @@ class TreeEditor:
         siblings, place = _locate(top := [skeleton_of(self._fitted)], node)
         siblings[place] = part
         editor = object.__new__(type(self))
-        editor._found, editor._bench = self._found, self._bench
+        vars(editor).update(vars(self))
         editor._fitted = self._bench.fitted(top[0], **changes)
         return editor
 
     def __repr__(self) -> str:
-        names = TreeView(self.model).features
-        return outline(words_for(TreeView(self._fitted, names), numbers=True))
+        return outline(self._words())
 
     def _repr_html_(self) -> str:
         return f"<pre style='text-align:left'>{html.escape(repr(self))}</pre>"

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from .._design.parameters import to_plan
-from .._induction.column_choice import merits_of_columns
 from .._induction.data.columns import RealWeights, TrainingData, index_columns
 from .._induction.designing import Designer
 from .._induction.equivalence import essential_growth
@@ -16,7 +15,7 @@ from .._model.running import ends_of
 from .._model.tree import Tree, terms_at
 from .._view.answers import words_for
 from .._view.view import TreeView
-from .bench import Bench, branches_below
+from .bench import Bench, branches_at, reading_order
 
 _STUMP = {"max_depth": 1, "max_terms": 1, "leaf_terms": 0, "growth": "greedy", "pruning": None}
 _STUMP |= dict.fromkeys(
@@ -25,10 +24,10 @@ _STUMP |= dict.fromkeys(
 _SPARE = 3  # the design's criterion proposes so many more, as it may rank them otherwise
 
 
-def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[str, str, float, float]]:
-    """For each: the column, the test, its merit and its agreement."""
+def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[Any, ...]]:
+    """For each: the column, the test, its merit, its agreement, and the present test's merit."""
     whole = bench.training
-    branches = branches_below(tree, node)[ends_of(tree, whole.table.X)]
+    branches = branches_at(tree, reading_order(tree), node, ends_of(tree, whole.table.X))
     rows = np.flatnonzero(branches >= 0)
     if not len(real := rows[rows < len(whole.real.y)]):
         return []
@@ -39,22 +38,20 @@ def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[str, 
     growth = plan.growth._replace(min_leaf=plan.growth.least_rows(len(whole.real.y)))
     designer, allowed, found = Designer(data), np.ones(data.table.X.shape[1], bool), list[Any]()
     allowed[[term.feature for term in terms_at(tree, node)]] = False
-    engine = designer.engine
+    engine, present = (
+        designer.engine,
+        _merit(data, branches[real]) if tree.n_children[node] else np.nan,
+    )
     while len(found) < n + _SPARE and allowed.any():
         engine.grow(essential_growth(growth, data.traits), plan.finish.stops, allowed)
-        merit = merits_of_columns(engine.arena, engine.n_grown, data).sum()
-        impurity = engine.arena.summaries["errors"][0] if data.scale else _impurity(data)
         stump = finish_tree(designer, plan)[0]
         if stump.node_count == 1:
             break
         allowed[stump.feature[0]], view = False, TreeView(bench.holding(stump))
-        name, is_binary = view.features[stump.feature[0]], stump.n_children[0] == 2
-        test = (
-            words_for(view).condition(view.condition(1)) if is_binary else f"each value of {name}"
-        )
+        name, test = view.features[stump.feature[0]], words_for(view).test(0)
         sides = branches[real], ends_of(stump, data.real.X) - 1
         agreement = _agreement(*sides) if tree.n_children[node] else np.nan
-        found.append((name, test, float(merit / impurity), agreement))
+        found.append((name, test, _merit(data, sides[1]), agreement, present))
     return sorted(found, key=lambda rival: -rival[2])[:n]
 
 
@@ -67,13 +64,21 @@ def _part_of(data: TrainingData, rows: np.ndarray, real: np.ndarray) -> Training
     )
 
 
-def _impurity(data: TrainingData) -> float:
-    """The squared error of the rows' statistics about their mean."""
-    table, weight = data.table, data.table.weights.sum()
-    if not len(table.soft):
-        return weight - (np.bincount(table.y, table.weights) ** 2).sum() / weight
-    deviations = table.soft - np.average(table.soft, axis=0, weights=table.weights)
-    return table.weights @ (deviations**2).sum(axis=1)
+def _merit(data: TrainingData, branches: np.ndarray) -> float:
+    """The share of the real rows' loss of amounts, or Gini impurity, that parting them removes."""
+    real = data.real
+
+    def impurity(parts: np.ndarray) -> float:
+        weights = np.maximum(np.bincount(parts, real.weights), 1e-300)
+        if data.scale is None:
+            cells = np.bincount(parts * (width := int(real.y.max()) + 1) + real.y, real.weights)
+            return weights.sum() - np.sum(cells**2 / weights[np.arange(len(cells)) // width])
+        means = np.bincount(parts, real.weights * real.amounts) / weights
+        means = np.maximum(means, 1e-300) if data.scale.loss.power else means
+        return np.sum(real.weights * data.scale.loss.of(real.amounts, means[parts]))
+
+    whole = impurity(np.zeros_like(branches))
+    return float(np.clip(1 - impurity(branches) / whole, 0, 1)) if whole > 0 else 0.0
 
 
 def _agreement(ours: np.ndarray, theirs: np.ndarray) -> float:

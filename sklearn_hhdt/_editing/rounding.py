@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,81 +10,86 @@ from .._data.columns import NUMERIC
 from .._induction.builds import choose_builds
 from .._induction.finishing.losses import total_loss
 from .._kernels.short_numbers import with_digits
-from .._model.running import ends_of
+from .._model.running import ends_of, route_by
 from .._model.terms import total_of
-from .._model.tree import Tree, changed, terms_at
-from .bench import Bench, branches_below
+from .._model.tree import Tree, changed, children_at, terms_at
+from .bench import Bench, branches_at, reading_order
 
 # Of the loss that the tree saves, for all thresholds together; and of a node's rows.
 _MAX_LOSS, _MAX_MOVED = 0.01, 0.05
 _MAX_MOVED_UNDER_FORMULAS = 0.002  # whose loss the leaves' means do not show
 
 
-def rounded_tree(bench: Bench, tree: Tree) -> Tree:
-    """From the root down. Only its tests are of use."""
-    rounder, kinds = _Rounder(bench, tree), bench.encoded.schema.kinds
+def rounded_tree(bench: Bench, tree: Tree, kept: list[list[Any]]) -> Tree:
+    """From the root down, but for some features' thresholds. Only its tests are of use."""
+    rounder, kinds, order = _Rounder(bench, tree), bench.encoded.schema.kinds, reading_order(tree)
     cuts = [
         node
         for node in np.flatnonzero(np.isfinite(tree.threshold)).tolist()
         if tree.n_terms[node] or kinds[tree.feature[node]] == NUMERIC
+        if [tree.feature[node], tree.threshold[node]] not in kept
     ]
     allowances = dict(zip(cuts, np.linspace(0, _MAX_LOSS, len(cuts) + 1)[1:], strict=True))
-    pending = [(0, np.arange(len(bench.training.table.y)))] * bool(cuts)
+    pending = [(0, np.arange(len(bench.training.table.y)))] if cuts else []
     for node, rows in pending:
         if node in allowances:
             rounder.round(node, rows, allowances[node])
-        branches = branches_below(tree, node)[rounder.ends[rows]]
-        children = range(tree.first_child[node], tree.first_child[node] + tree.n_children[node])
-        pending += [
-            (c, rows[branches == at]) for at, c in enumerate(children) if tree.n_children[c]
-        ]
-    return rounder.tree
+        branches = branches_at(tree, order, node, rounder.ends[rows])
+        children = enumerate(children_at(tree, node))
+        pending += [(c, rows[branches == at]) for at, c in children if tree.n_children[c]]
+    return changed(tree, threshold=rounder.thresholds)
 
 
 class _Rounder:
     def __init__(self, bench: Bench, tree: Tree) -> None:
-        self.tree, self._data, self._loss = tree, bench.training, bench.plan.finish.pruning.loss
-        table, growth = self._data.table, bench.plan.growth
+        self._tree, self.thresholds = changed(tree), tree.threshold.copy()
+        self._data, self._loss = bench.training, bench.plan.finish.pruning.loss
+        self._build, growth = choose_builds(self._data)[1], bench.plan.growth
         self._has_formulas = growth.leaf_terms > 0
-        self.ends, n_real = ends_of(tree, table.X), len(self._data.real.y)
-        self._totals = self._tally(np.arange(len(table.y)), self.ends)
+        self.ends, n_real = ends_of(tree, self._data.table.X), len(self._data.real.y)
+        self._totals = self._tally(np.arange(len(self.ends)), self.ends, tree.node_count)
         floor = max(1, growth.min_branch, growth.least_rows(n_real))
-        self._floors = np.minimum(self._totals[:, -1], floor)
-        self._start = self._loss_of(self._totals)
-        self._saved = max(0.0, self._loss_of(self._totals.sum(axis=0, keepdims=True)) - self._start)
+        self._floors, self._lost = np.minimum(self._totals[:, -1], floor), 0.0
+        at_root = self._loss_of(self._totals.sum(axis=0, keepdims=True))
+        self._saved = max(0.0, at_root - self._loss_of(self._totals))
 
-    def _tally(self, rows: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """By node: the statistics of the rows that end there, and last how many are real."""
-        table, totals = self._data.table, np.zeros((self.tree.node_count, self._data.n_classes + 1))
+    def _tally(self, rows: np.ndarray, places: np.ndarray, n_places: int) -> np.ndarray:
+        """By place: the statistics of the rows that are there, and last how many are real."""
+        table, totals = self._data.table, np.zeros((n_places, self._data.n_classes + 1))
         if len(table.soft):
-            np.add.at(totals[:, :-1], ends, table.soft[rows] * table.weights[rows, None])
+            np.add.at(totals[:, :-1], places, table.soft[rows] * table.weights[rows, None])
         else:
-            np.add.at(totals, (ends, table.y[rows]), table.weights[rows])
-        totals[:, -1] = np.bincount(ends, rows < len(self._data.real.y), len(totals))
+            np.add.at(totals, (places, table.y[rows]), table.weights[rows])
+        totals[:, -1] = np.bincount(places, rows < len(self._data.real.y), n_places)
         return totals
 
     def _loss_of(self, totals: np.ndarray) -> float:
-        build = choose_builds(self._data)[1]
-        power = self._data.scale.loss.power if self._data.scale else 0.0
-        return total_loss(totals[:, :-1].copy(), self._loss, self._data.costs.copy(), power, build)
+        power, costs = self._data.scale.loss.power if self._data.scale else 0.0, self._data.costs
+        return total_loss(totals[:, :-1].copy(), self._loss, costs.copy(), power, self._build)
 
     def round(self, node: int, rows: np.ndarray, allowance: float) -> None:
-        X, old = self._data.table.X, float(self.tree.threshold[node])
-        values = total_of(terms_at(self.tree, node), X, rows)
+        X, old = self._data.table.X, float(self.thresholds[node])
+        values = total_of(terms_at(self._tree, node), X, rows)
         share, least = (_MAX_MOVED_UNDER_FORMULAS, 0) if self._has_formulas else (_MAX_MOVED, 1)
         for new in _shorter_numbers(old):
             moved = rows[(values > old) != (values > new)]
-            if len(moved) > max(least, share * len(rows)):
-                continue
-            thresholds = self.tree.threshold.copy()
-            thresholds[node] = new
-            tree = changed(self.tree, threshold=thresholds)
-            ends = ends_of(tree, X[moved])
-            totals = self._totals + self._tally(moved, ends) - self._tally(moved, self.ends[moved])
-            is_cheap = self._loss_of(totals) <= self._start + allowance * self._saved + 1e-12
-            if is_cheap and (totals[:, -1] >= self._floors).all():
-                self.tree, self._totals, self.ends[moved] = tree, totals, ends
-                return
+            if len(moved) <= max(least, share * len(rows)):
+                route_by(self._tree, node, new)
+                if not len(moved) or self._moves(moved, ends_of(self._tree, X[moved]), allowance):
+                    self.thresholds[node] = new
+                    return
+        route_by(self._tree, node, old)
+
+    def _moves(self, rows: np.ndarray, ends: np.ndarray, allowance: float) -> bool:
+        """Move some rows to other leaves, if that is cheap."""
+        leaves, places = np.unique([ends, self.ends[rows]], return_inverse=True)
+        gained, left = (self._tally(rows, each, len(leaves)) for each in places.reshape(2, -1))
+        totals = self._totals[leaves] + gained - left
+        lost = self._lost + self._loss_of(totals) - self._loss_of(self._totals[leaves])
+        if lost > allowance * self._saved + 1e-12 or (totals[:, -1] < self._floors[leaves]).any():
+            return False
+        self._lost, self._totals[leaves], self.ends[rows] = lost, totals, ends
+        return True
 
 
 def _shorter_numbers(number: float) -> Iterator[float]:

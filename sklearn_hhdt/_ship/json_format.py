@@ -23,7 +23,7 @@ def to_json(model: Any) -> str:
     >>> from_json(to_json(tree)).predict([[3.5]]).tolist()
     ['b']
     """
-    estimator, transformers, cutoff = unwrap(model)
+    estimator, transformers, cutoff, *_ = unwrap(model)
     if cutoff is not None:
         raise ValueError(
             "JSON cannot hold a threshold classifier. Pickle it, or give the tree a cost_matrix."

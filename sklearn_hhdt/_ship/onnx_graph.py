@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._checks import check_flag
 from .._compat.extras import need
 from .._kernels.arithmetic import TIE
 from .._model.targets import Classes
@@ -25,7 +26,7 @@ _INVERSES: dict[str, Callable[[Graph, str], str]] = {
 }
 
 
-def to_onnx(model: Any) -> Any:
+def to_onnx(model: Any, *, all_columns: bool = True) -> Any:
     """Return a tree as an ONNX ``ModelProto``. It needs the ``onnx`` extra.
 
     There is an input of shape (n, 1) for each column, under its name. It is a string for
@@ -37,6 +38,9 @@ def to_onnx(model: Any) -> Any:
     Parameters
     ----------
     model : fitted tree or search
+    all_columns : bool, default=True
+        False declares only the columns that are read. On a wide table that spares ONNX Runtime a
+        warning for each of the others.
 
     Examples
     --------
@@ -53,7 +57,8 @@ def to_onnx(model: Any) -> Any:
             f"An ONNX input cannot be called {min(clash)!r}. Rename that column, and refit."
         )
     graph, needed = Graph.avoiding(onnx, names), set(tree.tested or [0])
-    for place, given in enumerate(tree.inputs):
+    for place in range(len(names)) if check_flag("all_columns", all_columns) else sorted(needed):
+        given = tree.inputs[place]
         dtype = object if given.sort == TEXT else float
         graph.inputs.append(graph.declared(given.name, dtype, ["n", 1]))
         if place not in needed:  # a default makes it optional

@@ -97,6 +97,7 @@ def _of_reasons(view: TreeView, tree: Lowered) -> str:
     return _table("FACTS", "leaf: [(columns, text, the text for fractions)]", reasons) + (
         f"GAP_CHILDREN = {children!a}  # on the way to the leaf that is reported\n"
         f"STEPS = {facts.steps!a}  # of the columns that held whole numbers\n"
+        f"FLAGS = {facts.flags!a}  # and of those, the ones that held only 0 and 1\n"
         f"IS_MISSING, IS_UNSEEN, ANSWERS_OTHERWISE = {wording!a}\n"
     )
 

@@ -77,10 +77,10 @@ def export_sql(
             "also on gaps and on categories that differ only in case.",
             stacklevel=2,
         )
-    # Indenting would put spaces after the line breaks within names, and grow with the depth.
-    texts = [*parts, *keep, *(tree.inputs[place].name for place in tree.tested), *view.classes]
-    is_short = not (tree.blends or reasons)
-    return query.sql(dialect, pretty=is_short and "\n" not in "".join(texts), copy=False)
+    # Indenting would put spaces after the line breaks within names, and grow with a blend's depth.
+    texts = [*parts, *keep, *view.classes, *(str(tree.inputs[place]) for place in tree.tested)]
+    indent = 0 if tree.blends or any("\n" in text or "\\n" in text for text in texts) else 2
+    return query.sql(dialect, pretty=True, pad=indent, indent=indent, copy=False)
 
 
 def _are_names(names: Any) -> bool:

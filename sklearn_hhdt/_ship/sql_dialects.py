@@ -13,7 +13,8 @@ class Dialect(NamedTuple):
     padded_text: str = ""  # the same, if a column of fixed width needs more to keep its spaces
     seconds: str = ""  # since 1970
     duration: str = ""  # in seconds; by default the column holds them
-    has_nan: bool = False
+    has_nan: bool = False  # which equals itself
+    without_nan: str = ""  # if it does not
     infinity: str = ""  # without one, the largest double serves
     needs_exponent: bool = False  # or a literal would be read as a decimal
     ignores_case: bool = True  # in names, even quoted ones
@@ -25,7 +26,7 @@ class Dialect(NamedTuple):
 
 
 _EPOCH = "EXTRACT(EPOCH FROM {x})"
-_POSTGRES_FAMILY = Dialect(seconds=_EPOCH, duration=_EPOCH, ignores_case=False)
+_POSTGRES_FAMILY = Dialect(seconds=_EPOCH, duration=_EPOCH, ignores_case=False, has_nan=True)
 
 # SQLite keeps times as ISO text. Its functions round to milliseconds, and need a zone as +HH:MM.
 _ZONED = (
@@ -43,7 +44,6 @@ DIALECTS = {
     "postgres": _POSTGRES_FAMILY._replace(
         text='CAST({x} AS TEXT) COLLATE "C"',
         padded_text='CASE WHEN {x} IS NOT NULL THEN CONCAT({x}) END COLLATE "C"',
-        has_nan=True,
         infinity="CAST('Infinity' AS DOUBLE PRECISION)",
         name_bytes=63,
         fence=(("offset", 0),),
@@ -51,7 +51,6 @@ DIALECTS = {
     ),
     "duckdb": _POSTGRES_FAMILY._replace(
         text='CAST({x} AS TEXT) COLLATE "C"',
-        has_nan=True,
         infinity="CAST('Infinity' AS DOUBLE)",
         needs_exponent=True,
         ignores_case=True,
@@ -82,9 +81,23 @@ DIALECTS = {
     "materialize": _POSTGRES_FAMILY,
     "risingwave": _POSTGRES_FAMILY,
     "redshift": _POSTGRES_FAMILY._replace(ignores_case=True, name_bytes=127),
-    "bigquery": Dialect(seconds="UNIX_MICROS(CAST({x} AS TIMESTAMP)) / 1e6"),
-    "snowflake": Dialect(seconds="DATE_PART(EPOCH_MICROSECOND, {x}) / 1e6", ignores_case=False),
+    "bigquery": Dialect(
+        seconds="UNIX_MICROS(CAST({x} AS TIMESTAMP)) / 1e6",
+        without_nan="IF(IS_NAN({x}), NULL, {x})",
+    ),
+    "snowflake": Dialect(
+        seconds="DATE_PART(EPOCH_MICROSECOND, {x}) / 1e6", ignores_case=False, has_nan=True
+    ),
     "tsql": Dialect(seconds="DATEDIFF_BIG(MICROSECOND, '1970-01-01', {x}) / 1e6", name_bytes=128),
-    "oracle": Dialect(ignores_case=False, name_bytes=128),
-    "clickhouse": Dialect(ignores_case=False),
+    "oracle": Dialect(
+        number="NANVL(TO_BINARY_DOUBLE({x}), NULL)",
+        text="TO_CHAR({x})",
+        ignores_case=False,
+        name_bytes=128,
+    ),
+    "clickhouse": Dialect(without_nan="if(isNaN({x}), NULL, {x})", ignores_case=False),
+    **dict.fromkeys(("spark", "spark2", "databricks"), Dialect(has_nan=True)),
+    **dict.fromkeys(
+        ("presto", "trino", "athena"), Dialect(without_nan="IF(IS_NAN({x}), NULL, {x})")
+    ),
 }

@@ -27,6 +27,8 @@ def check_input_names(tree: Lowered, keep: list[str], dialect: Dialect) -> None:
     """Of two columns whose names it confuses, a database reads the first, or has only one."""
     names = [given.name for given in tree.inputs]
     used, firsts = {*keep, *(names[place] for place in tree.tested)}, dict[str, str]()
+    if "" in used:
+        raise ValueError("SQL cannot name a column whose name is empty. Rename it, and refit.")
     for name in dict.fromkeys([*names, *keep]):
         first = firsts.setdefault(_as_read(name, dialect), name)
         if first != name and name in used:

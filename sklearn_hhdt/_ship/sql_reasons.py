@@ -1,6 +1,5 @@
 """The reason for a row's answer, as an SQL expression. Imported only on use."""
 
-import functools
 from typing import Any
 
 from sqlglot import exp
@@ -10,7 +9,9 @@ from .._view.lowering import lower
 from .._view.view import TreeView
 from .sql_query import QueryBuilder
 from .sql_trees import TreeSql
-from .sql_values import case, is_null, source_column
+from .sql_values import case, is_null, source_column, total
+
+_AND = " and "
 
 
 class ReasonBuilder:
@@ -40,7 +41,9 @@ class ReasonBuilder:
         for place, step in self._facts.steps.items():
             value = values.of_input(self._tree.inputs[place])
             value = exp.Div(this=value, expression=values.number(step)) if step > 1 else value
-            tests.append(exp.NEQ(this=value, expression=exp.Round(this=value.copy())))
+            is_whole = exp.EQ(this=value, expression=exp.Round(this=value.copy()))
+            is_usual = value.copy().isin(0, 1) if place in self._facts.flags else is_whole
+            tests.append(exp.Not(this=exp.Paren(this=is_usual)))
         one, zero = values.literal(1), values.literal(0)
         return columns | {"has_fraction": case([(test, one.copy()) for test in tests], zero)}
 
@@ -48,9 +51,7 @@ class ReasonBuilder:
         """Given the leaf of ``apply``, beside the column ``leaf`` and those of `states`."""
         tree, text, pairs = self._tree, self._values.literal, []
         for leaf in self._applied.leaves():
-            facts = [self._fact(fact) for fact in self._facts.on_way_to(leaf)] or [text("always")]
-            parts = [part for fact in facts for part in (text(" and "), fact)][1:]
-            pairs.append((text(leaf), self._joined(parts)))
+            pairs.append((text(leaf), self._all_of(self._facts.on_way_to(leaf))))
         reason = case(pairs, subject=applied)
         if applied.name == "leaf":
             return reason
@@ -58,14 +59,35 @@ class ReasonBuilder:
         ending = text(IS_BLENDED if tree.blends else IS_HALTED)
         return self._joined([reason, case([(differs, ending)], text(""))])
 
-    def _fact(self, fact: Fact) -> Any:
-        said = self._values.literal(fact.text)
-        if fact.exact != fact.text:
-            has_fraction = exp.column("has_fraction").eq(1)
-            said = case([(has_fraction, self._values.literal(fact.exact))], said)
-        gaps = [exp.column(f"gap_{feature}") for feature in fact.features]
-        return exp.Coalesce(this=gaps[0], expressions=[*gaps[1:], said])
+    def _all_of(self, facts: list[Fact]) -> Any:
+        """Each gap is named once, though several sums may read its column."""
+        text, parts, named = self._values.literal, list[Any](), set[int]()
+        if all(len(fact.features) == 1 for fact in facts) and len(
+            {x.features for x in facts}
+        ) == len(facts):
+            for fact in facts:
+                gap = exp.column(f"gap_{fact.features[0]}")
+                parts += [text(_AND), exp.Coalesce(this=gap, expressions=[self._said(fact)])]
+            return self._joined(parts[1:] or [text("always")])
+        for fact in facts:
+            gaps = {feature: exp.column(f"gap_{feature}") for feature in fact.features}
+            for gap in (gaps[feature] for feature in fact.features if feature not in named):
+                parts.append(
+                    case([(is_null(gap.copy()), text(""))], self._joined([text(_AND), gap.copy()]))
+                )
+            lacking = [(exp.Not(this=is_null(gap)), text("")) for gap in gaps.values()]
+            parts.append(case(lacking, self._joined([text(_AND), self._said(fact)])))
+            named |= {*fact.features}
+        return exp.Substring(this=self._joined(parts), start=text(len(_AND) + 1))
+
+    def _said(self, fact: Fact) -> Any:
+        said, has_fraction = self._values.literal(fact.text), exp.column("has_fraction").eq(1)
+        return (
+            said
+            if fact.exact == fact.text
+            else case([(has_fraction, self._values.literal(fact.exact))], said)
+        )
 
     @staticmethod
     def _joined(parts: list[Any]) -> Any:
-        return functools.reduce(lambda a, b: exp.DPipe(this=a, expression=b), parts)
+        return total(parts, exp.DPipe)

@@ -109,7 +109,10 @@ class TreeSql:
         if self._values.dialect == "postgres":
             return exp.var(
                 _UNCOMPILED.format(
-                    leaf=self.alias, blend=as_double(answer).sql(self._values.dialect, copy=False)
+                    leaf=self.alias,
+                    blend=as_double(answer).sql(
+                        self._values.dialect, pretty=True, pad=0, indent=0, copy=False
+                    ),
                 )
             )
         return answer

@@ -106,7 +106,7 @@ class Values:
 
     def _without_nan(self, value: Any) -> Any:
         if not self.rules.has_nan:
-            return value
+            return self._filled(self.rules.without_nan, value) or value
         return exp.Nullif(this=value, expression=as_double(exp.Literal.string("NaN")))
 
     def _filled(self, template: str, column: Any) -> Any:
@@ -126,10 +126,10 @@ def _in_groups(items: list[Any]) -> list[list[Any]]:
     return [items[start : start + MAX_OPERANDS] for start in range(0, len(items), MAX_OPERANDS)]
 
 
-def total(terms: list[Any]) -> Any:
+def total(terms: list[Any], operator: Any = exp.Add) -> Any:
     if len(terms) > MAX_OPERANDS:
-        return total([exp.Paren(this=total(group)) for group in _in_groups(terms)])
-    return functools.reduce(lambda a, b: exp.Add(this=a, expression=b), terms)
+        return total([exp.Paren(this=total(x, operator)) for x in _in_groups(terms)], operator)
+    return functools.reduce(lambda a, b: operator(this=a, expression=b), terms)
 
 
 def greatest(values: list[Any]) -> Any:

@@ -47,7 +47,9 @@ def test_every_released_call_still_fits_the_signatures(release):
         ]
         assert [each for each in now[name] if each in expected] == expected, name
         added = [each for each in now[name] if each not in expected]
-        assert all(kind == "KEYWORD_ONLY" and default for _, kind, default in added), name
+        assert all(default for *_, default in added), name
+        positional = [each for each in expected if each[1] != "KEYWORD_ONLY"]
+        assert now[name][: len(positional)] == positional, name
 
 
 def branches(text):

@@ -9,10 +9,10 @@ import importlib.resources
 import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, NullCache
 
 _COMPILED_PACKAGES = ("_compat", "_criteria", "_induction", "_kernels")
 _logger = logging.getLogger("sklearn_hhdt")
@@ -77,25 +77,42 @@ class _FilePerSignature:
         file.save(key, code)
 
 
+class _WithoutWriting(CompileResultCacheImpl):
+    """Numba passes over a folder that it cannot write to, though root may have filled it."""
+
+    _locator_classes: ClassVar[Any] = [  # type: ignore[misc]
+        type(each.__name__, (each,), {"ensure_cache_path": lambda self: None})
+        for each in vars(CompileResultCacheImpl.__base__)["_locator_classes"]
+    ]
+
+
+class _ReadOnlyCache(FunctionCache):
+    _impl_class = _WithoutWriting
+
+
 class _KernelCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    @functools.cached_property
-    def _disk(self) -> Any:
-        disk: Any = FunctionCache(self._function)
+    def _open(self, kind: Any) -> Any:
+        disk = kind(self._function)
         disk._cache_file = _FilePerSignature(disk.cache_path, disk._impl.filename_base)
         return disk
 
+    @functools.cached_property
+    def _disk(self) -> Any:
+        return self._open(FunctionCache)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            if (compiled := self._disk.load_overload(sig, target_context)) is not None:
-                return compiled
-        except Exception as error:
-            _log_failure("read", error)
+        for disk in (lambda: self._open(_ReadOnlyCache), lambda: self._disk):
+            try:
+                if (compiled := disk().load_overload(sig, target_context)) is not None:
+                    return compiled
+            except Exception as error:
+                _log_failure("read", error)
         _log_once(
-            "compiling the tree engine. This takes some seconds, and is kept for next time if the "
-            "cache folder is writable."
+            "compiling on first use. A scorecard takes a few seconds, a tree up to half a minute "
+            "and a search about a minute. The code is kept if the cache folder is writable."
         )
         return None
 

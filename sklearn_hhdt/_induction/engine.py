@@ -27,6 +27,7 @@ from .growing.given import Given, as_given
 from .growing.grow import Bud, Grower, grow, plant
 from .plan import Finish, Growth, Plan, Stops
 from .splitting.best_split import Splitter
+from .splitting.heads import ONE_EVENT
 from .splitting.proposer import Proposer
 
 # From this much work on, in the worst case, a kernel may outlast a user's patience.
@@ -277,6 +278,7 @@ class Engine:
         table, values = self.data.table, _rule_values(growth)
         self._growth_rules[0] = values
         self.rules["min_rows"] = growth.least_rows(len(self.data.real.y))
+        self.rules["min_rows"] += growth.min_events * ONE_EVENT
         # An odd formula may peel off a few rows at a time, and so make a very deep tree.
         passes = max(40 * self.data.n_classes, len(table.y) if values[0] == plan.FORMULA else 0)
         self._is_long = table.X.size * passes > _LONG_GROWTH

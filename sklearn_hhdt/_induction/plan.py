@@ -69,6 +69,7 @@ class Growth(NamedTuple):
     charges_groups: bool = False  # a grouping of amounts pays for its number of categories
     leaf_terms: int = 0
     ridge: float = 0.0  # the weight of a prior of 0 on a formula's coefficients
+    min_events: int = 0  # real rows with an amount above 0, in a leaf of greedy growth
     limits: Stops = Stops()  # for growth that is best first, whose trees cannot be cut back to them
 
     def least_rows(self, n_real: int) -> int:
@@ -119,7 +120,7 @@ class Rules(Record, parts=(Growth,)):
     is_c45: bool  # information gain or gain ratio, with C4.5's corrections
     is_constrained: bool  # some feature has a monotone direction
     n_real: int  # rows, which come before any synthetic ones
-    min_rows: int  # the real rows that a leaf needs
+    min_rows: int  # the real rows that a leaf needs, as heads
     loss_unit: float  # the least cost of an error, to which the tolerances of pruning are scaled
     loss_margin: float  # amounts have this instead: losses within such a factor are equal
     power: float  # of their deviance

@@ -17,9 +17,9 @@ _N_FOLDS, _MIN_ROWS = 3, 24
 _ENOUGH_TESTED = 2_000  # rows, past which no further fold is tried
 _ROOM_BELOW = 8  # later folds try penalties down to so many steps below the first one's best
 _LEAST_GAIN = 4  # times the noise of one row, or the folds have found nothing
-_CAUTION, _EVIDENCE = 1.25, 3.0
+_CAUTION, _EVIDENCE = 1.25, 1.5
 _USUAL_BRANCH = 2  # any other is the user's
-_FLOOR, _FLOOR_ALLOWANCE = 0.8, 0.03  # the second is of the loss that is left
+_FLOOR, _FLOOR_ALLOWANCE = 1.0, 0.06  # the second is of the loss that is left
 
 
 def with_size_settled(plan: Plan, designer: Designer) -> Plan:

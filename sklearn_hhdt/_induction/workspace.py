@@ -32,6 +32,7 @@ from .splitting.cut_queue import (
     SearchState,
 )
 from .splitting.gain_scan import ScanSpace
+from .splitting.heads import ONE_EVENT
 from .splitting.proposer import MAX_SUMS, new_sums
 from .splitting.sorted_rows import SpareLists
 from .splitting.split import NO_HOME, NodeIndex
@@ -57,7 +58,9 @@ def _max_values(data: TrainingData) -> int:
 def new_node_index(data: TrainingData) -> NodeIndex:
     n_rows, (local, classes) = len(data.table.y), np.empty((2, data.n_classes), np.int32)
     weights, visits, homes = np.empty(n_rows), np.zeros(n_rows, np.int64), np.full(n_rows, NO_HOME)
-    return NodeIndex(weights, visits, homes, local, classes, np.empty(len(local)))
+    heads = np.ones(n_rows, np.int64)
+    heads[np.flatnonzero(data.real.amounts)] += ONE_EVENT
+    return NodeIndex(weights, visits, homes, heads, local, classes, np.empty(len(local)))
 
 
 def new_splitter(data: TrainingData, rules: Rules, build: Build) -> Splitter:

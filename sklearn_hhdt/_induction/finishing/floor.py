@@ -12,6 +12,7 @@ from ..._compat.jit import helper
 from ..._kernels.nodes import NO_BRANCH, Model, branch_of, child_at, heaviest_child, tested_value
 from ..data.table import Table
 from ..plan import Rules
+from ..splitting.heads import ONE_EVENT
 
 
 @helper
@@ -19,7 +20,7 @@ def enforce_floor(
     order: np.ndarray, table: Table, model: Model, rules: Rules, n_rows: np.ndarray
 ) -> None:
     """Make a leaf of each node that sends too few real rows down a branch."""
-    nodes = model.nodes
+    nodes, floor = model.nodes, rules.min_rows % ONE_EVENT
     for index in order:
         n_rows[index] = 0
     for row in range(rules.n_real):
@@ -33,9 +34,9 @@ def enforce_floor(
             is_gap = branch == NO_BRANCH
             index = heaviest_child(nodes, node) if is_gap else child_at(nodes, node, branch)
     for index in order:
-        node, in_children, fewest = nodes[index], 0, rules.min_rows
+        node, in_children, fewest = nodes[index], 0, floor
         for child in range(node.first_child, node.first_child + node.n_children):
             in_children, fewest = in_children + n_rows[child], min(fewest, n_rows[child])
         # Any rows that no child has are in empty leaves.
-        if fewest < rules.min_rows or (in_children < n_rows[index] and rules.min_rows > 1):
+        if fewest < floor or (in_children < n_rows[index] and floor > 1):
             node.n_children = 0

@@ -59,7 +59,7 @@ class SearchState(Record):
     node: i8
     only: i8  # the one feature that it may test, or NO_FEATURE
     weight: f8
-    min_rows: i8  # the real rows that each branch needs; 0 if any branch is sure to have them
+    min_rows: i8  # the heads that each branch needs; 0 if any branch is sure to have them
     is_unit: bool  # all its rows weigh 1, have hard labels, and count as real rows
     lowest: f8  # the range that monotone constraints leave for the second class's share
     highest: f8

@@ -16,6 +16,7 @@ from ..._kernels.nodes import GROUPED, NO_BRANCH
 from ..scoring.batch import cleared
 from ..scoring.machine import Machine
 from .cut_queue import CutQueue, enqueue_pair
+from .heads import feeds_both
 from .split import Split, known_against_missing
 from .tally import Tally, add_scaled, line_at, rows_at, weight_at
 
@@ -37,9 +38,9 @@ def enqueue_groupings(
         _order_by_projection(n_values, shape.n_present, tally)
     left, on_left = cleared(tally.vectors[0], shape.n_present), 0.0
     low, fewest = queue.rules.min_branch - EPSILON, queue.state.min_rows
-    n_left, most = 0, -fewest
+    n_left, total = 0, 0
     for place in range(n_values):
-        most += rows_at(tally, place)
+        total += rows_at(tally, place)
     for choice in range(1, 1 << (n_values - 1) if in_full else n_values):
         place = 0 if in_full else tally.order[choice - 1] & 0xFFFFFFFF
         # Counting up clears the trailing ones of the mask, and sets the next bit.
@@ -49,7 +50,7 @@ def enqueue_groupings(
             place += 1
         add_scaled(left, line_at(tally, place, len(left)), 1.0)
         on_left, n_left = on_left + weight_at(tally, place), n_left + rows_at(tally, place)
-        if low <= on_left <= shape.known - low and fewest <= n_left <= most:
+        if low <= on_left <= shape.known - low and feeds_both(n_left, total, fewest):
             enqueue_pair(queue, feature, choice, left, machine)
 
 

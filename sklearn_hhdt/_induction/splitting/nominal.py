@@ -28,6 +28,7 @@ from .cut_queue import (
     start_batch,
 )
 from .groupings import enqueue_groupings, grouped_split
+from .heads import feeds_both, has_enough
 from .split import NO_SPLIT, NodeRows, Split, known_against_missing
 from .tally import (
     Tally,
@@ -113,9 +114,9 @@ def _enqueue_multiway(
             batch.sides[place] += weight_at(tally, n_values)
             choice = GAPS_FIRST | tally.values[place] >> 32
         n_rows = rows_at(tally, place) + (rows_at(tally, n_values) if place == with_gaps else 0)
-        if 0 < n_rows < queue.state.min_rows:
+        if n_rows and not has_enough(n_rows, queue.state.min_rows):
             return
-        n_fed += n_rows >= queue.state.min_rows
+        n_fed += has_enough(n_rows, queue.state.min_rows)
         n_large += batch.sides[place] > queue.rules.min_branch - EPSILON
     if min(n_large, n_fed) >= 2:
         batch.shape.n_branches, batch.shape.stride = n_values, 1
@@ -137,7 +138,7 @@ def _enqueue_multiway_with_gaps(
             least = np.inf if most < _MIN_SHARE_FOR_GAPS * shape.known else least
     start_batch(queue.batch, queue.state, queue.rules, 2)
     gaps = weight_at(tally, n_values)
-    is_fed = min(n_known, rows_at(tally, n_values)) >= queue.state.min_rows
+    is_fed = feeds_both(n_known, n_known + rows_at(tally, n_values), queue.state.min_rows)
     if is_fed and min(gaps, shape.known - gaps) >= queue.rules.min_branch - EPSILON:
         enqueue_pair(queue, feature, GAPS_APART, line_at(tally, n_values, shape.n_present), machine)
 
@@ -153,20 +154,20 @@ def _enqueue_singles(
 ) -> None:
     shape, low = queue.batch.shape, queue.rules.min_branch - EPSILON
     last, fewest = n_values - 1, queue.state.min_rows
-    most = tally.real_rows[queue.candidates[feature].n_values] - fewest
+    total = tally.real_rows[queue.candidates[feature].n_values]
     for place in range(n_values - has_gap_value):
-        most += rows_at(tally, place)
+        total += rows_at(tally, place)
     for place in range(n_values):
         # Of just two values the lighter is named, so that absent ones join the heavier.
         weight, other = weight_at(tally, place), weight_at(tally, last - place)
         if n_values == 2 and weight + other > shape.known - EPSILON and weight > other + EPSILON:
             continue
-        if low <= weight <= shape.known - low and fewest <= rows_at(tally, place) <= most:
+        if low <= weight <= shape.known - low and feeds_both(rows_at(tally, place), total, fewest):
             choice = GAPS_APART if has_gap_value and place == last else tally.values[place] >> 32
             enqueue_pair(queue, feature, choice, line_at(tally, place, shape.n_present), machine)
     # With two known values, one of them with the gaps is the other against the rest.
     for place in range(last if has_gap_value and last > 2 else 0):
-        is_fed = fewest <= rows_at(tally, place) + rows_at(tally, last) <= most
+        is_fed = feeds_both(rows_at(tally, place) + rows_at(tally, last), total, fewest)
         if is_fed and low <= weight_at(tally, place) + weight_at(tally, last) <= shape.known - low:
             left = cleared(tally.vectors[0], shape.n_present)
             add_scaled(left, line_at(tally, place, len(left)), 1.0)

@@ -25,7 +25,8 @@ from .cut_queue import (
     start_batch,
 )
 from .gain_scan import ScanSpace, first_position, scan_gain, tabulate_gain
-from .split import NodeRows, add_local
+from .heads import has_enough
+from .split import NodeRows, add_local, heads_of
 from .value_terms import read_values, separation, write_values
 
 _MIN_RUN = 48
@@ -155,22 +156,22 @@ def _scan_both_ways(
         add_local(space.left, batch.shape.n_present, table, node.lookup, row_of(entry), weight)
     for label in range(batch.shape.n_present):
         known += space.left[label]
-    lacks_rows = _rows_lacking(entries, node, queue.state)
-    lacks_rows += _rows_lacking(missing, node, queue.state)
-    if min(known, batch.shape.known - known) >= queue.state.min_side - EPSILON and not lacks_rows:
+    is_fed = has_enough(_count_heads(entries, node, queue.state), queue.state.min_rows)
+    is_fed &= has_enough(_count_heads(missing, node, queue.state), queue.state.min_rows)
+    if min(known, batch.shape.known - known) >= queue.state.min_side - EPSILON and is_fed:
         enqueue_pair(queue, candidate, GAPS_APART, space.left, machine)
     code |= GAPS_FIRST
     _scan_weights(code, entries, missing, missing[:0], table, node, space, queue, machine)
 
 
 @helper
-def _rows_lacking(entries: np.ndarray, node: NodeRows, state: SearchState) -> int:
-    """How many more real rows a branch needs than some entries have."""
-    lacking, position = state.min_rows, 0
-    while lacking and position < len(entries):
-        lacking -= node.lookup.home[row_of(entries[position])] == state.node
+def _count_heads(entries: np.ndarray, node: NodeRows, state: SearchState) -> int:
+    """Until there are enough for a branch."""
+    heads, position = 0, 0
+    while position < len(entries) and not has_enough(heads, state.min_rows):
+        heads += heads_of(node.lookup, row_of(entries[position]), state.node)
         position += 1
-    return lacking
+    return heads
 
 
 @helper
@@ -182,14 +183,14 @@ def _cuts_with_rows(
     state: SearchState,
 ) -> tuple[int, int]:
     """The fewest and the most entries on the left that leave real rows enough on both sides."""
-    fewest, most, home = 0, len(entries), node.lookup.home
-    on_left, on_right = _rows_lacking(leading, node, state), _rows_lacking(trailing, node, state)
-    while on_left and fewest < len(entries):
-        on_left -= home[row_of(entries[fewest])] == state.node
+    fewest, most = 0, len(entries)
+    on_left, on_right = _count_heads(leading, node, state), _count_heads(trailing, node, state)
+    while fewest < len(entries) and not has_enough(on_left, state.min_rows):
+        on_left += heads_of(node.lookup, row_of(entries[fewest]), state.node)
         fewest += 1
-    while on_right and most:
+    while most and not has_enough(on_right, state.min_rows):
         most -= 1
-        on_right -= home[row_of(entries[most])] == state.node
+        on_right += heads_of(node.lookup, row_of(entries[most]), state.node)
     return fewest, most
 
 

@@ -3,7 +3,7 @@
 `add_local` reads a table and writes its ``counts``.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class NodeIndex(Bundle):
     weight_of: np.ndarray  # by row
     visit_of: np.ndarray  # by row: the visit of the last node that held it
     home: np.ndarray  # by row: the one node in which it counts as a real row, or NO_HOME
+    heads: np.ndarray  # by row: what it counts for there
     local: np.ndarray  # by class: its local class, or -1
     classes: np.ndarray  # by local class: its class
     totals: np.ndarray  # by local class
@@ -79,3 +80,8 @@ def add_local(
             counts[label] += weight * table.soft[row, np.uint32(index.classes[label])]
     else:
         counts[np.uint32(index.local[table.y[row]])] += weight
+
+
+@inlined
+def heads_of(lookup: NodeIndex, row: Any, node: int) -> int:
+    return lookup.heads[row] * (lookup.home[row] == node)

@@ -14,7 +14,7 @@ from ..data.table import Table
 from ..plan import ONE_VS_REST, SCORE_CLASS_FILLED, SCORE_FILLED, SEND_LEARNED
 from ..scoring.batch import cleared
 from .cut_queue import CutQueue, SearchState
-from .split import NodeRows, add_local
+from .split import NodeRows, add_local, heads_of
 
 MAX_DENSE_CELLS = 256
 
@@ -26,7 +26,7 @@ class Tally(Bundle):
     values: np.ndarray  # value (high half) and line (low half), ascending
     counts: np.ndarray  # (lines, n_classes)
     weights: np.ndarray  # by line
-    real_rows: np.ndarray  # by value; counted only where branches need a number of them
+    real_rows: np.ndarray  # heads by value; counted only where branches need a number of them
     order: np.ndarray  # sort key (high half) and place in `values` (low half)
     dense: np.ndarray  # working space of `_count_densely`
     vectors: np.ndarray  # (3, n_classes) working space
@@ -61,7 +61,7 @@ def count_real_rows(
     for place in range(n_values):
         tally.real_rows[tally.values[place] >> 32] = 0
     for row in node.rows if state.min_rows else node.rows[:0]:
-        tally.real_rows[codes[row]] += node.lookup.home[row] == state.node
+        tally.real_rows[codes[row]] += heads_of(node.lookup, row, state.node)
 
 
 @inlined

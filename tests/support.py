@@ -42,6 +42,14 @@ def amount_table(seed, n_rows=300):
     return X, np.random.default_rng(seed).gamma(30, rates / 30)
 
 
+def steps(seed, n_rows=600):
+    """Four uniform columns, a noisy amount that two of them step, and its mean."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.random((n_rows, 4)), columns=list("abcd"))
+    level = ((X["a"] > 0.5) + 0.5 * (X["b"] > 0.3)).to_numpy()
+    return X, level + rng.normal(0, 0.5, n_rows), level
+
+
 def later_design(rng, n_classes):
     """Random parameters for a `mixed_table`, with the parts that the papers lack."""
 

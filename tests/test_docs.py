@@ -78,6 +78,7 @@ def test_every_limit_is_documented_in_its_own_row():
         "FORMULA": "A formula", "GRAMMAR": "A grammar", "CODONS": "A genome", "TERMS": "A sum",
         "CLASSES": "Classes", "WEIGHT": "Total weight", "DENSE": "dense form", "NODE": "A fitted",
         "COPIES": "Copies of rows", "HELD": "Rows held", "SQL": "SQL", "FILE": "A file",
+        "REPEATED": "Counts", "CURVE": "A survival curve",
     }  # fmt: skip
     for name, value in vars(_limits).items():
         if name.isupper():

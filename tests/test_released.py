@@ -24,6 +24,8 @@ FACTS = {
 }
 FIRST, NEW_DEFAULTS = "release_0_1", {"selection": "'auto'", "scoring": "'auto'"}
 
+# Format 3 sized regressors by another rule, and took whole weights for counts.
+TODAYS_SIZES, RESIZED = "release_0_4", ("amounts", "rates", "exposure", "mohead_amounts")
 each_model = pytest.mark.parametrize(
     ("release", "name"), [(key, name) for key in FACTS for name in FACTS[key]["models"]]
 )
@@ -54,7 +56,7 @@ def test_every_released_call_still_fits_the_signatures(release):
 
 def branches(text):
     """Each branch's column and class. The rules hold the exact conditions, whose words change."""
-    lines = text.partition("\n\n")[0].splitlines()
+    lines = re.findall(r"^[| ]*\w+ (?:[<>=!]|is |in |not in ).*", text.partition("\n\n")[0], re.M)
     return [re.findall(r"^[| ]*\w+|: \w+ \(", line) for line in lines]
 
 
@@ -125,6 +127,10 @@ def test_a_released_pickle_refits_to_the_same_result(release, name):
     if name in ("mohead", "mohead_auc"):  # its default space is a new one
         assert model.best_score_ >= model.cv_results_["mean_test_score"][0] - 0.01
         return
+    if release < TODAYS_SIZES and name in RESIZED:
+        then, now = expected["proba"], model.predict(FRESH)
+        assert np.corrcoef(then, now)[0, 1] > 0.95
+        return
     assert_same_model(model, expected)
     if expected["search"]:
         assert_same_search(model, expected["search"])
@@ -145,9 +151,22 @@ def test_a_released_log_resumes_and_is_kept(release, name, tmp_path, monkeypatch
     (log,) = folder.iterdir()
     search, arguments = LOGGED[name]
     search = clone(search).set_params(checkpoint=folder)
+    run, rescored = Workload.run, []
+
+    def watched(workload, jobs, deadline):
+        rescored.extend(jobs)
+        return run(workload, jobs, deadline)
+
     with monkeypatch.context() as patch:
-        patch.setattr(Workload, "run", lambda *_: pytest.fail("a logged candidate was rescored"))
-        assert_same_search(search.fit(*arguments), expected)
+        patch.setattr(Workload, "run", watched)
+        search.fit(*arguments)
+    if release < TODAYS_SIZES and name in ("amounts", "formulas"):
+        assert {job.params["leaf_penalty"] for job in rescored} == {"auto"}
+        scores = search.cv_results_["mean_test_score"]
+        np.testing.assert_allclose(scores[1:], expected["mean_test_score"][1:], rtol=1e-12)
+    else:
+        assert not rescored
+        assert_same_search(search, expected)
     longer = search.set_params(n_generations=4).fit(*arguments).cv_results_["params"]
     assert longer[: len(expected["params"])] == expected["params"]
     assert log.read_bytes().startswith((stored / log.name).read_bytes())

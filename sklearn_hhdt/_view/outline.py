@@ -67,14 +67,14 @@ def _on_whole_numbers(words: Words, forks: list[int]) -> list[str]:
         if tree.threshold[node] % view.whole_step(node) == 0
     }
     if exact:
-        note += f"; but one just above {_some(list(exact))} goes with the higher"
+        note += f"; but one just above {_some(list(exact), len(exact))} goes with the higher"
     if any(view.is_flag(tree.feature[node]) for node in forks):
         note += ". Beyond 0 and 1, it goes with the nearer too"
     return [f"{note}."] if forks else []
 
 
-def _some(names: list[str]) -> str:
-    if len(names) > _MAX_NAMED:
+def _some(names: list[str], most: int = _MAX_NAMED) -> str:
+    if len(names) > most:
         names = [*names[: _MAX_NAMED - 1], f"{len(names) - _MAX_NAMED + 1} more"]
     return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 

@@ -229,8 +229,9 @@ def test_fuzzed_formats_give_data_or_a_value_error(text, target, tmp_path, chang
     ],
 )
 def test_a_table_without_gene_names_first_draws_a_warning(tmp_path, text):
-    with pytest.warns(UserWarning, match="first column .* looks like a sample"):
+    with pytest.warns(UserWarning, match="first column") as caught:
         load_expression(saved(tmp_path, tabbed(text), "data.txt"))
+    assert any("looks like a sample" in str(each.message) for each in caught)
 
 
 def test_numbers_may_name_genes(tmp_path):
@@ -246,3 +247,45 @@ def test_a_sample_sheet_may_have_titles_and_either_order(tmp_path, top, line):
     rows = "".join(line.format(name=name, label=label) for name, label in BY_NAME.items())
     table = saved(tmp_path, tabbed(f"id s1 s2 s3 s4 / {BODY}"), "data.txt")
     assert_is_the_study(load_expression(table, target=saved(tmp_path, top + rows, "sheet.csv")))
+
+
+@pytest.mark.parametrize(
+    ("head", "first", "second"),
+    [
+        (" gene", "0 g1", "1 g2"),
+        ("chr gene", "chr1 g1", "chr1 g2"),
+        ("biotype gene", "lnc g1", "lnc g2"),
+    ],
+)
+def test_gene_names_are_found_behind_another_column(tmp_path, head, first, second):
+    text = f"{head} s1 s2 s3 s4 / {first} 1.5 2 3 4 / {second} 5 6.5 7 8"
+    path = saved(tmp_path, tabbed(text), "data.txt")
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        found = load_expression(path, target=LABELS)
+    assert found.feature_names == ["g1", "g2"] or "gene_column" in str(caught[0].message)
+    with warnings.catch_warnings(action="ignore"):
+        named = load_expression(path, target=LABELS, gene_column="gene")
+    assert named.data.to_dict("list") == {"g1": [1.5, 2, 3, 4], "g2": [5, 6.5, 7, 8]}
+
+
+def test_gene_names_may_come_last(tmp_path):
+    path = saved(tmp_path, tabbed("ctl veh drugA drugB gene / 1 2 3 4 g1 / 5 6 7 8 g2"), "data.txt")
+    assert load_expression(path, target=LABELS, gene_column="gene").data.shape == (4, 2)
+
+
+@pytest.mark.parametrize("name", ["Total~reads", "__no_feature", "no_feature"])
+def test_a_summary_row_is_named_and_can_be_dropped(tmp_path, name):
+    path = saved(tmp_path, tabbed(f"gene s1 s2 s3 s4 / {name} 9 9 9 12 / {BODY}"), "data.txt")
+    with pytest.warns(UserWarning, match=name.replace("~", " ")):
+        load_expression(path, target=LABELS)
+    assert load_expression(path, target=LABELS, drop_summaries=True).data.values.tolist() == VALUES
+
+
+def test_a_wider_sample_sheet_and_spaced_thousands(tmp_path):
+    path = saved(tmp_path, tabbed(f"gene s1 s2 s3 s4 / {BODY}"), "data.txt")
+    lines = [f"s{at} 5{at} {label}" for at, label in enumerate(LABELS, 1)]
+    sheet = saved(tmp_path, tabbed(" / ".join(["sample age state", *lines])), "sheet.txt")
+    assert load_expression(path, target=(sheet, "state")).target.tolist() == LABELS
+    spaced = saved(tmp_path, tabbed("gene s1 s2 s3 s4 / g1 1\xa0500 2 3 4"), "spaced.txt")
+    with pytest.raises(ValueError, match="no-break space"):
+        load_expression(spaced, target=LABELS)

@@ -48,7 +48,7 @@ def test_leaves_are_estimated_again_and_nothing_changes_in_place(editor):
     assert repr(editor) == before
     assert "|   [2] real > 0: 1 (" in repr(edited)
     assert "[2] real &gt; 0" in edited._repr_html_()
-    assert "The tests were given, not learned" in model.describe()
+    assert "Then came 3 edit(s) by hand" in model.describe()
     assert cross_val_score(model, X, y).mean() > 0.6
     renewed = clone(model).fit(X, 1 - y)
     np.testing.assert_allclose(renewed.predict_proba(X)[:, 0], risks)

@@ -23,15 +23,9 @@ SEARCHES = [ESCGESearch(**TINY), MOHeadDTSearch(**TINY)]
 IRIS = load_iris(return_X_y=True)
 
 
-def expected_failures(estimator):
-    names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
-    return dict.fromkeys(names, "folds draw whole rows") if hasattr(estimator, "cv") else {}
-
-
 @parametrize_with_checks(
     # Two folds, as each has a teacher to fit, and the checks fit hundreds of times.
     [*CLASSIFIERS, ESCGESearch(**TINY), MOHeadDTSearch(cv=2, **TINY)],
-    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -142,7 +142,7 @@ def test_sums_are_in_every_view():
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
     assert used <= set(X.columns[model.feature_importances_ > 0])
     assert model.feature_importances_[:24].sum() > 0.8
-    with pytest.raises(ValueError, match="PermutationExplainer"):
+    with pytest.raises(ValueError, match="KernelExplainer"):
         hhdt.shap_values(model, X)
 
 

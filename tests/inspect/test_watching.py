@@ -35,8 +35,8 @@ def test_a_crisp_rule_is_stable_and_noise_is_not(capsys):
         HeadDTClassifier("gini", pruning=None, min_samples_branch=1),
     )
     noise = check_stability(model.fit(table, labels), table, labels, **QUIET)
-    # A row that is drawn is memorised, and any other is guessed.
-    assert noise.agreement == noise.rows.mean() == pytest.approx(0.632 + 0.368 / 2, abs=0.03)
+    # A tree of other noise can only guess.
+    assert noise.agreement == pytest.approx(0.5, abs=0.04)
     assert noise.columns["at_root"].sum() == pytest.approx(1)
     figure = plot_stability(noise)
     figure.draw_without_rendering()
@@ -69,18 +69,15 @@ def test_a_resample_draws_whole_groups():
 
     class Spy(HeadDTClassifier):
         def fit(self, X, y, sample_weight=None):
-            draws.append(pd.Series(sample_weight, X.index).groupby(groups[X.index]))
+            draws.append(pd.Series(groups[X.index]).value_counts())
             return super().fit(X, y, sample_weight)
 
     check_stability(Spy().fit(X, y), X, y, groups=groups, **QUIET)
-    for weights in draws[1:]:
-        assert len(weights) < 30
-        assert (weights.size() == 10).all()
-        assert (weights.nunique() == 1).all()
+    assert [sizes.tolist() for sizes in draws[1:]] == [[10] * 15] * 6
 
 
 def test_the_unit_of_the_weights_changes_no_interval():
-    model, weights = HeadDTClassifier(max_leaf_nodes=4).fit(X, y), 1.0 + y
+    model, weights = HeadDTClassifier(max_leaf_nodes=4, weight_kind="relative").fit(X, y), 1.0 + y
     reports = (leaf_report(model, X, y, sample_weight=unit * weights) for unit in (1, 50))
     pd.testing.assert_frame_equal(*reports)
 
@@ -113,7 +110,7 @@ def test_drift_is_counted_as_defined():
     before, after = before.clip(1e-4), after.clip(1e-4)
     assert report.psi == pytest.approx(((after - before) * np.log(after / before)).sum())
     expected = [X["nominal1"].isna().mean(), (X["nominal1"] == "v01").mean(), ["V01"]]
-    assert report.columns.loc["nominal1"].tolist()[1:] == expected
+    assert report.columns.loc["nominal1"].tolist()[1:4] == expected
 
 
 def test_what_an_earlier_release_never_recorded_is_empty():

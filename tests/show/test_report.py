@@ -64,7 +64,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(n_classes):
     assert not page.tags & {"script", "b", "i", "link", "img"}
     assert all(link.startswith(("#", "data:")) for link in page.links)
     expected = [
-        "given, not learned",
+        "The thresholds were rounded",
         "3 for </td> when it is <b>",
         "at least 5 rows",
         "Calibration",

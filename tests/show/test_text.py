@@ -154,8 +154,8 @@ def test_rows_are_real_rows_and_weights_are_called_weights():
     X, y = np.c_[[0] * 10 + [1] * 6], [0] * 9 + [1] * 5 + [0] * 2
     model = HeadDTClassifier(class_weight={0: 1, 1: 5}).fit(X, y)
     assert export_text(model, missing_note=False).splitlines() == [
-        "x0 <= 0: 0 (10 rows, weight 14: P(0) = 64%, P(1) = 36%)",
-        "x0 >= 1: 1 (6 rows, weight 22: P(1) = 91%, P(0) = 9%)",
+        "x0 = 0: 0 (10 rows, weight 14, 1 of them class 1: estimated P(0) = 64%, P(1) = 36%)",
+        "x0 = 1: 1 (6 rows, weight 22, 4 of them class 1: estimated P(1) = 91%, P(0) = 9%)",
     ]
     assert export_rules(model)[["rows", "weight"]].to_numpy().tolist() == [[10, 14], [6, 22]]
 
@@ -172,7 +172,7 @@ def test_learned_gaps_are_on_their_branch():
         {"pay": [1, 2, 3, 7, 8, 9, np.nan, np.nan], "town": [*"aaabb", None, "b", "b"]}
     )
     model = HeadDTClassifier("gini", missing_distribute="learned").fit(X[["pay"]], list("aaabbbaa"))
-    assert export_text(model).startswith("pay <= 5 or missing: a (5 rows)\npay > 5: b (3 rows)")
+    assert export_text(model).startswith("pay <= 5 or missing: a (5 rows)\npay >= 6: b (3 rows)")
     text = export_text(model.fit(X[["pay"]], list("aaaaaabb")))
     assert text.startswith("pay is known: a (6 rows)\npay is missing: b (2 rows)")
     assert "So does an unseen category." in export_text(model.fit(X[["town"]], list("aaabbabb")))

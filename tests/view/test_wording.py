@@ -40,7 +40,9 @@ def follow_text(text, row):
             partner = f"{bars}{name} {'>=' if step > 0 else '<='} {bound + step:.0f}"
             near = [each.partition(":")[0] for each in lines[place::step][1:]]
             if next(each for each in near if re.match(rf"{re.escape(bars)}\w", each)) == partner:
-                sign, bound = ("<=" if step > 0 else ">"), bound + step / 2
+                lower = min(bound, bound + step)
+                is_exact = re.search(rf"just above .*\b{name} {lower:.0f}\b", text)
+                sign, bound = ("<=" if step > 0 else ">"), lower + (0 if is_exact else 0.5)
         if HOLDS[sign](value, bound):
             if ": " in line:
                 return place
@@ -85,7 +87,7 @@ def test_a_row_at_or_next_to_a_printed_threshold_goes_where_the_text_says(
         ([-1.2, -1.2, 1.4, 1.4], {}, ["x < 0.1", "x >= 0.1"]),
         ([0, 1 / 3, 0.7, 1], {"thresholds": "rounded"}, ["x <= 0.52", "x > 0.52"]),
         ([1, 2, 3, 4], {}, ["x <= 2", "x >= 3"]),
-        ([1, 2, 4, 5], {}, ["x <= 3", "x > 3"]),
+        ([1, 2, 4, 5], {}, ["x <= 3", "x >= 4"]),
         ([1.5, 2, 3, 4], {"missing_distribute": "learned"}, ["x <= 2.5", "x > 2.5"]),
         (["<=20", "<=20", "a or b", "a or b"], {}, ['x = "<=20"', 'x = "a or b"']),
         (pd.date_range("2021-01-01", periods=4), {}, ["x <= 2021-01-02", "x >= 2021-01-03"]),

@@ -66,3 +66,12 @@ def draw_seed(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(np.random.default_rng(random_state).integers(2**31 - 1))
+
+
+def check_times(times: Any) -> tuple[float, ...]:
+    values = np.ravel(times)
+    if not (
+        len(values) and values.dtype.kind in "iuf" and (np.isfinite(values) & (values >= 0)).all()
+    ):
+        raise ValueError(f"times must be one or more numbers from 0 up; got {times!r}.")
+    return tuple(values.astype(float).tolist())

@@ -78,6 +78,56 @@ def read_amounts(y: Any, n_rows: int) -> Labels:
     return Labels(*np.unique(amounts, return_inverse=True))
 
 
+def read_times(y: Any, n_rows: int) -> Labels:
+    """Each row is its own label: a record of ``event``, ``time`` and perhaps ``entry``."""
+    fields = _survival_fields(y)
+    for name, values in fields.items():
+        _check_labels(is_missing(values), n_rows, f"their {name}")
+        are_numbers = values.dtype.kind == "O" and all(
+            isinstance(x, Real | np.bool_) for x in values
+        )
+        if not (are_numbers or values.dtype.kind in "biuf"):
+            raise ValueError(
+                f"y's {name} must hold numbers, but has {values[0]!r}. Give times as numbers, such "
+                "as days, and events as True or False."
+            )
+    event, time = fields["event"].astype(float), fields["time"].astype(float)
+    if len(strays := np.setdiff1d(event, (0, 1))):
+        if np.isin(time, (0, 1)).all():
+            raise ValueError("y's event and time seem to be swapped: its times are all 0 or 1.")
+        raise ValueError(
+            f"y's event must be True or False, or 1 or 0, but has {strays[0]:g}. Recode it, as in "
+            f"event == {strays[0]:g}; competing causes then count as censored."
+        )
+    if len(bad := np.flatnonzero(~(time >= 0) | np.isinf(time))):
+        raise ValueError(
+            f"y's time must be finite and not negative, but is {time[bad[0]]:g} in row {bad[0]}."
+        )
+    if len(bad := np.flatnonzero(fields.get("entry", -1.0) >= time)):
+        raise ValueError(
+            f"y's entry must be before its time, but is not in row {bad[0]}. Drop the "
+            f"{len(bad)} such row(s), which were never at risk."
+        )
+    records = np.empty(n_rows, [(name, bool if name == "event" else float) for name in fields])
+    for name, values in fields.items():
+        records[name] = values
+    return Labels(records, np.arange(n_rows))
+
+
+def _survival_fields(y: Any) -> dict[str, np.ndarray]:
+    """By name; or as in scikit-survival, the event and then the time under any names."""
+    names = list(getattr(getattr(y, "dtype", None), "names", None) or getattr(y, "columns", ()))
+    if {"event", "time"} <= set(names):
+        return {name: np.asarray(y[name]) for name in ("event", "time", "entry") if name in names}
+    if len(names) != 2 or not isinstance(y, np.ndarray):
+        raise ValueError(
+            "This estimator requires y to be passed as a DataFrame with the columns 'event' and "
+            "'time', and perhaps 'entry', or as scikit-survival's structured array; got "
+            f"{names or type(y).__name__}."
+        )
+    return {"event": y[names[0]], "time": y[names[1]]}
+
+
 def _label_array(y: Any) -> np.ndarray:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")

@@ -95,6 +95,7 @@ _ROWS = (
     Component(
         "min_samples_leaf", None, "min_leaf", checks.check_min_rows, checks.describe_min_rows
     ),
+    Component("min_events_leaf", None, "min_events", _count, "at least {:,} events in a leaf"),
     Component(
         "min_fraction_split",
         None,

@@ -8,7 +8,7 @@ from .._criteria.named import NAMED
 from .._data.costs import is_named, named_costs
 from .._data.schema import Schema, place_of
 from .._data.skeleton import describe_skeleton
-from .._model.losses import LOSSES
+from .._model.losses import HAZARD, LOSSES
 from .components import COMPONENTS, DEFAULTS, options_of
 from .growers import implied_by
 from .parameters import Params, idle_parameters, is_default
@@ -59,6 +59,7 @@ def describe_constraints(params: Params, classes: Sequence[Any], schema: Schema 
         label = classes[1] if len(classes) == 2 else "the second class"
     subject = label if isinstance(label, str) else f"class {label}"
     subject = "prediction" if params["loss"] in LOSSES else f"probability of {subject}"
+    subject = "hazard" if params["loss"] == HAZARD.name else subject
     return f"The {subject} {', and '.join(parts)}" * bool(parts)
 
 

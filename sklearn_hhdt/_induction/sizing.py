@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
+from .._model.losses import HAZARD
 from .._model.tests import is_complete
-from .data.columns import index_columns
+from .data.columns import TrainingData, index_columns
+from .data.scale import Scale
 from .data.table import Table
 from .designing import Designer, chance_gain
 from .finishing.validation import Trial, along_penalties, total_by_node
-from .plan import AUTO_PENALTY, Finish, Growth, Plan, Pruning, as_records
+from .plan import AUTO_PENALTY, UNLIMITED, Finish, Growth, Plan, Pruning, as_records
 
 _PENALTIES = np.geomspace(1e-4, 1e3, 71)  # on a scale where the root loses 1 for each row
 _BLUR = np.array([1, 4, 8, 10, 8, 4, 1]) / 36  # neighbouring penalties lend each other evidence
@@ -17,7 +19,8 @@ _N_FOLDS, _MIN_ROWS = 3, 24
 _ENOUGH_TESTED = 2_000  # rows, past which no further fold is tried
 _ROOM_BELOW = 8  # later folds try penalties down to so many steps below the first one's best
 _LEAST_GAIN = 4  # times the noise of one row, or the folds have found nothing
-_CAUTION, _EVIDENCE = 1.25, 1.5
+_CAUTION, _EVIDENCE = 1.25, 0.5
+_TAUGHT_CHANCE, _TAUGHT_SHARE = 0.6, 0.008  # of a needless leaf's gain, and of all that is taught
 _USUAL_BRANCH = 2  # any other is the user's
 _FLOOR, _FLOOR_ALLOWANCE = 1.0, 0.06  # the second is of the loss that is left
 
@@ -29,7 +32,9 @@ def with_size_settled(plan: Plan, designer: Designer) -> Plan:
         return plan
     if len(data.real.y) < _MIN_ROWS or is_complete(data.skeleton):
         return plan
-    if data.table is not data.real:  # a teacher has seen every row, so its answers test nothing
+    if data.table is not data.real and data.scale.loss is HAZARD:
+        penalty = _under_taught_hazards(data, data.scale, pruning.max_leaves != UNLIMITED)
+    elif data.table is not data.real:  # a teacher has seen every row, so its answers test nothing
         columns = index_columns(data.real, data.columns.features.copy())
         penalty = _choose(plan, Designer(data._replace(table=data.real, columns=columns)))[0]
     else:
@@ -39,6 +44,18 @@ def with_size_settled(plan: Plan, designer: Designer) -> Plan:
     pruning = pruning._replace(leaf_penalty=penalty)
     finish = Finish(stops._replace(min_errors=penalty), pruning, answering)
     return Plan(growth._replace(charges_groups=True), finish)
+
+
+def _under_taught_hazards(data: TrainingData, scale: Scale, has_budget: bool) -> float:
+    """Their noise is smoothed away, so a small gain is real, unless all of it could be chance."""
+    hazards, weights = data.table.amounts, data.table.weights
+    mean = np.average(hazards, weights=weights)
+    taught = scale.loss_scale * float(weights @ scale.loss.of(hazards, mean))
+    if has_budget:  # the user has said how many groups there may be
+        return _TAUGHT_SHARE * taught
+    if taught < scale.noise * (2 + min(data.table.X.shape[1], 20) / 2):
+        return _CAUTION * chance_gain(data)
+    return max(_TAUGHT_CHANCE * scale.noise, _TAUGHT_SHARE * taught)
 
 
 def _choose(plan: Plan, designer: Designer) -> tuple[float, float]:

@@ -15,19 +15,20 @@ class Groups:
     def __init__(
         self, groups: np.ndarray, n_groups: int, weights: np.ndarray | None, are_counts: bool
     ) -> None:
-        self._groups, self._n_groups = groups, n_groups
-        self._weights = np.ones(len(groups)) if weights is None else weights
-        self._of_a_case = np.ones(len(groups)) if are_counts else self._weights
-        self.weights = self.total(self._weights)
+        self.of_rows, self._n_groups = groups, n_groups
+        self.by_row = np.ones(len(groups)) if weights is None else weights
+        self._of_a_case = np.ones(len(groups)) if are_counts else self.by_row
+        self.cases = self.by_row if are_counts else np.ones(len(groups))
+        self.weights = self.total(self.by_row)
         self._exposure = np.where(self.weights > 0, self.weights, np.nan)
-        self.rows = self.total(self._weights if are_counts else None).astype(np.int64)
+        self.rows = self.total(self.by_row if are_counts else None).astype(np.int64)
         self.effective_rows = self._exposure / self.mean(self._of_a_case)
 
     def total(self, values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(self._groups, values, self._n_groups)
+        return np.bincount(self.of_rows, values, self._n_groups)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
-        return self.total(self._weights * values) / self._exposure
+        return self.total(self.by_row * values) / self._exposure
 
     def wilson_interval(self, is_in: np.ndarray, tail: float = TAIL) -> Interval:
         share, prior = self.mean(is_in), stats.norm.isf(tail) ** 2 / self.effective_rows
@@ -38,10 +39,10 @@ class Groups:
     def _variance_of_mean(self, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """And its degrees of freedom. It holds whether or not the weights are precisions."""
         freedom = np.where(self.effective_rows > 2 - 1e-9, self.effective_rows - 1, np.nan)
-        residuals = amounts - self.mean(amounts)[self._groups]
-        others = np.maximum(self._exposure[self._groups] - self._of_a_case, 1e-300)
+        residuals = amounts - self.mean(amounts)[self.of_rows]
+        others = np.maximum(self._exposure[self.of_rows] - self._of_a_case, 1e-300)
         squares = (
-            self._weights * self._of_a_case * np.where(others > 1e-300, residuals**2, 0) / others
+            self.by_row * self._of_a_case * np.where(others > 1e-300, residuals**2, 0) / others
         )
         return self.total(squares) / self._exposure, freedom
 
@@ -53,7 +54,7 @@ class Groups:
     def rate_interval(self, amounts: np.ndarray, power: float, tail: float = TAIL) -> Interval:
         """That of a Poisson count, for as many events as would give the mean its variance."""
         means, (variance, freedom) = self.mean(amounts), self._variance_of_mean(amounts)
-        overall = np.average(amounts, weights=self._weights)
+        overall = np.average(amounts, weights=self.by_row)
         has_events = (means > 0) & (freedom > 0)
         shapes = np.where(means > 0, means, overall) ** (power - 1)
         sizes = variance * self._exposure / np.where(has_events, means, np.inf)  # of an event

@@ -1,10 +1,10 @@
-"""The table of losses for amounts, and the links between a score and an answer."""
+"""The table of losses, and the links between a score and an answer."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import kl_div
+from scipy.special import expit, kl_div, logit, softmax
 
 
 class Link(NamedTuple):
@@ -14,6 +14,8 @@ class Link(NamedTuple):
 
 
 IDENTITY, LOG = Link("identity", np.asarray, np.asarray), Link("log", np.log, np.exp)
+LOGIT = Link("logit", logit, expit)  # of the second of two classes
+SOFTMAX = Link("softmax", np.log, lambda scores: softmax(scores, axis=1))
 
 
 class Loss(NamedTuple):
@@ -57,7 +59,26 @@ SQUARED_ERROR = Loss("squared_error", "squared error", 0.0, IDENTITY)
 POISSON = Loss("poisson", "Poisson deviance", 1.0, LOG, "counts or rates")
 GAMMA = Loss("gamma", "gamma deviance", 2.0, LOG, "amounts above 0", allows_zero=False)
 TWEEDIE = Loss("tweedie", "Tweedie deviance", 1.5, LOG, "amounts from 0 up", uses=("power",))
-LOSSES = {loss.name: loss for loss in (SQUARED_ERROR, POISSON, GAMMA, TWEEDIE)}
+AMOUNT_LOSSES = {loss.name: loss for loss in (SQUARED_ERROR, POISSON, GAMMA, TWEEDIE)}
+# Times to an event are counts of events, with the baseline's cumulative hazard as exposure.
+HAZARD = POISSON._replace(name="hazard", title="proportional hazards")
+LOSSES = AMOUNT_LOSSES | {HAZARD.name: HAZARD}
+
+
+class LogLoss(NamedTuple):
+    """For shares of classes, of which two need only one column. Its methods are as in `Loss`."""
+
+    link: Link
+
+    def of(self, y: Any, mean: Any) -> np.ndarray:
+        own = -y * np.log(np.maximum(mean, 1e-300))
+        return own - (1 - y) * np.log(np.maximum(1 - mean, 1e-300)) if self.link is LOGIT else own
+
+    def gradient(self, y: Any, mean: Any) -> np.ndarray:
+        return mean - y
+
+    def hessian(self, mean: Any) -> np.ndarray:
+        return mean * (1 - mean)
 
 
 def loss_named_in(params: Mapping[str, Any]) -> Loss:

@@ -1,7 +1,6 @@
 """What a model's answers mean. Other code asks a target, rather than which one it has."""
 
 import dataclasses
-from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.utils import RegressorTags, Tags
 
 from .intervals import TAIL, Groups, Interval
 from .labels import Labels, read_amounts, read_classes
-from .losses import LOG, LOSSES, SQUARED_ERROR, Loss, loss_named_in
+from .losses import LOG, SQUARED_ERROR, Loss, loss_named_in
 from .running import decisions_of
 from .tree import Tree, formulas_of, weights_of
 
@@ -23,11 +22,17 @@ class Target:
     counts_cases: ClassVar[bool] = True  # by default, whole weights are counts
     own_scoring: ClassVar[str] = "r2"  # of an estimator's ``score``
     method: ClassVar[str] = "predict"  # by which any estimator gives such answers
+    horizons: tuple[float, ...] = ()  # the times at which it also gives survival
 
     @property
     def names(self) -> list[str]:
         """Of the columns of the answers, if there are several."""
         return []
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        """By name: the columns of the answers that rows can bear out."""
+        return {name: at for at, name in enumerate(self.names or [""])}
 
     @property
     def scoring(self) -> Any:
@@ -68,8 +73,11 @@ class Target:
         return np.abs(ours - theirs) > tolerance * spread + 1e-12 * np.abs(ours)
 
     def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
-        """For each column of the answers: what it should be on average."""
+        """For each of the outcomes: what the rows show."""
         raise NotImplementedError
+
+    def mean(self, groups: Groups, observed: np.ndarray) -> np.ndarray:
+        return groups.mean(observed)
 
     def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
         raise NotImplementedError
@@ -205,8 +213,3 @@ class Amounts(Target):
         steps = 2 * weights[1:] * loss.of(tree.value[1:], tree.value[tree.parent[1:]])
         by_means = np.bincount(tree.parent[1:], steps, tree.node_count)
         return np.maximum(by_means, tree.test_gains) if tree.test_gains.size else by_means
-
-
-def target_named_in(params: Mapping[str, Any]) -> Target:
-    """By the loss, among an estimator's checked parameters."""
-    return Amounts(loss_named_in(params)) if params["loss"] in LOSSES else Classes()

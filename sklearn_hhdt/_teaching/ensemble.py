@@ -22,6 +22,7 @@ from .._compat.filters import kept_filters
 from .._data.encoding import Encoded
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
+from .hazards import HazardEnsemble
 
 _N_TREES = 25
 # These bound the time and the memory on any table.
@@ -37,10 +38,11 @@ _LARGEST, _RIDGE = 1e100, 10.0
 _UNHEEDED = ("lbfgs failed to converge", "The number of unique classes is greater")
 
 
-class _Encoder:
+class Encoder:
     """Standardised numbers with their tails drawn in, and indicators of gaps and categories."""
 
-    def __init__(self, X: np.ndarray, n_values: np.ndarray) -> None:
+    def __init__(self, X: np.ndarray, n_values: np.ndarray, keeps_tails: bool = False) -> None:
+        self._bend: Any = np.asarray if keeps_tails else np.arcsinh
         self._numeric = np.flatnonzero(n_values < 0)
         values = self._numbers(X)
         gaps = np.isnan(values)
@@ -64,7 +66,7 @@ class _Encoder:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
-            numbers = np.arcsinh((self._numbers(X) - self._centres) / self._spreads)
+            numbers = self._bend((self._numbers(X) - self._centres) / self._spreads)
         numbers = np.clip(np.nan_to_num(numbers, copy=False), -20, 20)
         indicators = np.isnan(X[:, self._with_gaps]), np.fmax(X[:, self._places], -1) == self._codes
         return np.concatenate([numbers, *indicators], axis=1, dtype=np.float32)
@@ -88,7 +90,7 @@ class _AboutTrend:
 
 
 class Ensemble:
-    def __init__(self, encode: _Encoder, members: list[tuple[float, Any]], n_answers: int) -> None:
+    def __init__(self, encode: Encoder, members: list[tuple[float, Any]], n_answers: int) -> None:
         """``members`` are fitted models, each with its say."""
         self._encode, self._members, self._n_answers = encode, members, n_answers
         trees = [t.tree_ for _, member in members for t in getattr(member, "estimators_", ())]
@@ -115,8 +117,7 @@ class Ensemble:
 class _AmountEnsemble(Ensemble):
     """Its members learn amounts on a scale from 0 to 1, as they take tiny ones for equal."""
 
-    origin: float
-    span: float
+    origin, span = 0.0, 1.0
 
     def answer(self, X: np.ndarray) -> np.ndarray:
         return self.origin + self.span * self._total(X, "predict") / len(self._members)
@@ -125,11 +126,17 @@ class _AmountEnsemble(Ensemble):
 def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) -> Ensemble:
     """For classes it follows the rows closely; for probabilities and rates it smooths them."""
     X, y = encoded.table.X, np.searchsorted(encoded.class_places, encoded.table.y)
+    y = y if encoded.times is None else encoded.times["event"].astype(np.intp)
     n_classes, order = int(y.max()) + 1, _classes_first(y, seed)
     rows = order[: max(n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
-    encode = _Encoder(X[rows], encoded.features["n_values"])
+    encode = Encoder(X[rows], encoded.features["n_values"])
     rows = rows[: max(n_classes, _MIN_ROWS, _MAX_CELLS // encode.width)]
     Z, weights = encode(X[rows]), weights[rows] / weights[rows].mean()
+
+    if encoded.times is not None:
+        with _here():
+            member = HazardEnsemble().fit(Z, encoded.times[rows], weights, seed)
+        return _AmountEnsemble(encode, [(1, member)], 1)
 
     def fitted(y: np.ndarray) -> list[tuple[float, Any]]:
         members = _members(Z.shape, n_classes, seed, loss)

@@ -16,6 +16,8 @@ from .._design.checks import UNSTORED
 from .._induction.data.table import Table
 from .._limits import MAX_DENSE_CELLS
 from .._meta import final_step, open_seeds
+from .._model.curves import RiskSets
+from .hazards import as_hazards
 from .synthetic import assemble, count_synthetic, draw_donors
 
 # All the synthetic rows together weigh at most this many times the real ones.
@@ -47,6 +49,7 @@ def teach(X: Any, encoded: Encoded, params: Mapping[str, Any]) -> Teacher:
         )
     # The teacher learns the true probabilities. Class weights are applied to its answers.
     weights = table.weights / encoded.class_factors[table.y]
+    weights = weights if encoded.times is None else encoded.case_weights
     if not isinstance(teacher, str):
         return _ask_own(X, encoded, clone(teacher), weights, seed)
     from .ensemble import fit_ensemble  # here, as its imports would slow every start
@@ -94,8 +97,10 @@ def _ask_own(X: Any, encoded: Encoded, teacher: Any, weights: np.ndarray, seed: 
 
     teacher.set_params(**open_seeds(teacher, seed))
     attempt(teacher.fit, X, encoded.y, **extra)
+    real = answer(X)
+    then = np.asarray if encoded.times is None else as_hazards(real, encoded.times, weights)
     return Teacher(
-        answer(X), lambda donors: answer(assemble(X, donors)), seed, encoded.table.nbytes
+        then(real), lambda donors: then(answer(assemble(X, donors))), seed, encoded.table.nbytes
     )
 
 
@@ -115,10 +120,15 @@ def taught_table(teacher: Teacher, encoded: Encoded, n_synthetic: Any) -> Table:
     """Its rows together weigh what the real ones do, so that every parameter keeps its scale."""
     real, factors = encoded.table, encoded.class_factors
     X, answers, weights = real.X, teacher.real, real.weights / factors[real.y]
+    unit = 1.0
+    if encoded.times is not None:  # the exposures are those of the teacher's own baseline
+        sets, given = RiskSets(encoded.times), encoded.case_weights
+        weights = given * sets.exposures(sets.jumps(given, answers[:, 0]))
+        unit = np.average(answers[:, 0], weights=weights)
     if count := count_synthetic(n_synthetic, *X.shape):
         starts, donors = draw_donors(X, encoded.features["n_values"] < 0, count, teacher.seed)
         X = np.concatenate([X, np.take_along_axis(X, donors, axis=0)])
         answers = np.concatenate([answers, teacher.answer(donors)])
         share = min(1.0, _MAX_SYNTHETIC_WEIGHT * len(weights) / count)
         weights = np.concatenate([weights, share * weights[starts]])
-    return encoded.table_of(X, answers, weights)
+    return encoded.table_of(X, answers / unit, weights)

@@ -6,6 +6,8 @@ from ..._compat.jit import kernel, vectorised
 from ..._kernels.records import frozen
 
 _MAX_CODE = 255
+_ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+_MAGNITUDE, _INFINITY = np.uint64(2**63 - 1), np.uint64(0x7FF << 52)  # as a double's bits
 
 
 def survey_columns(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,3 +94,22 @@ def _count_below(edges: np.ndarray, value: float) -> int:
     for place in range(len(edges)):
         count += edges[place] < value
     return count
+
+
+def hash_rows(X: np.ndarray) -> np.ndarray:
+    hashes = np.empty(len(X), np.uint64)
+    _hash_rows(frozen(X, np.float64).view(np.uint64), hashes)
+    return hashes
+
+
+@kernel
+def _hash_rows(bits: np.ndarray, hashes: np.ndarray) -> None:
+    for row in range(len(bits)):
+        total, factor = np.uint64(0), _ODD
+        for column in range(bits.shape[1]):
+            cell, size = bits[row, column], bits[row, column] & _MAGNITUDE
+            if size == 0 or size > _INFINITY:  # there is one zero, and one NaN
+                cell = _MAGNITUDE if size else size
+            total, factor = total + (cell ^ cell >> _HALF) * factor, factor * _ODD
+        total = (total ^ total >> _HALF) * _ODD
+        hashes[row] = total ^ total >> _HALF

@@ -1,0 +1,127 @@
+"""Times to an event, as a target."""
+
+import dataclasses
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from .._checks import check_times
+from .._kernels.short_numbers import shortest
+from .curves import Curve, entries_of, kaplan_meier, rows_by_group
+from .intervals import TAIL, Groups, Interval
+from .labels import Labels, read_times
+from .losses import HAZARD
+from .targets import Amounts, Target
+from .tree import Tree
+
+
+@dataclasses.dataclass(eq=False)
+class Times(Target):
+    """An answer is a hazard ratio, and then the survival at each horizon."""
+
+    own_scoring = "concordance"
+
+    curves: tuple[Curve, ...] = ()  # of the training rows, by node or by range of score
+    events: tuple[float, ...] = ()  # likewise
+    baseline: Curve | None = None  # of a card
+    follow_up: tuple[float, float] = (np.nan, np.nan)  # a round time near its median, and its end
+    horizons: tuple[float, ...] = ()
+
+    @classmethod
+    def of_groups(cls, y: np.ndarray, weights: Any, cases: Any, groups: Any) -> "Times":
+        """``groups`` yields the rows of each."""
+        curves, events = [], []
+        for rows in groups:
+            curves.append(kaplan_meier(y[rows], weights[rows], cases[rows]).thinned())
+            events.append(float(cases[rows] @ y["event"][rows]))
+        middle = float(np.quantile(y["time"], 0.5, weights=cases, method="inverted_cdf"))
+        last = float(y["time"].max())
+        usual = shortest(middle, middle / 4)
+        return cls(tuple(curves), tuple(events), None, (usual if usual <= last else middle, last))
+
+    @property
+    def scoring(self) -> Any:
+        return self.own_scoring
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        stored = {"curves": list(map(list, self.curves)), "events": list(self.events)}
+        stored |= {"baseline": list(self.baseline or ()), "follow_up": list(self.follow_up)}
+        return {"_survival": stored}
+
+    def as_fitted(self, estimator: Any, costs: np.ndarray) -> Target:
+        stored = estimator._survival
+        baseline = Curve(*stored["baseline"]) if stored["baseline"] else None
+        curves = tuple(Curve(*each) for each in stored["curves"])
+        return Times(curves, tuple(stored["events"]), baseline, tuple(stored["follow_up"]))
+
+    def checked(self, times: Any) -> tuple[float, ...]:
+        horizons = check_times(times)
+        if max(horizons) > (last := self.follow_up[1]):
+            warnings.warn(
+                f"The training rows were followed until {last:g}, so survival at {max(horizons):g} "
+                "is that at their last time.",
+                stacklevel=3,
+            )
+        return horizons
+
+    def read(self, y: Any, n_rows: int) -> Labels:
+        return read_times(y, n_rows)
+
+    def tagged(self, tags: Tags) -> Tags:
+        tags.estimator_type = tags.classifier_tags = None
+        tags.target_tags.required = True
+        return tags
+
+    def strata(self, labels: Labels) -> np.ndarray:
+        return labels.classes["event"][labels.codes].astype(np.intp)
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        return {f"survival_{time:.12g}": at for at, time in enumerate(self.horizons, 1)}
+
+    def summarise(self, answers: np.ndarray) -> dict[str, np.ndarray]:
+        return super().summarise(answers) | {x: answers[:, at] for x, at in self.outcomes.items()}
+
+    def differ(self, ours: np.ndarray, theirs: np.ndarray, tolerance: float, y: Any) -> np.ndarray:
+        """On the scale of the log hazard, whose spread counts as 1 if it has none."""
+        ours, theirs = np.log(ours), np.log(theirs)
+        return np.abs(ours - theirs) > tolerance * (np.std(ours) if np.ptp(ours) else 1.0)
+
+    def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
+        y, names = self.read(y, n_rows).y, "event,time,entry,horizon"
+        fields = y["event"], y["time"], entries_of(y)
+        return [
+            np.asarray(np.rec.fromarrays([*fields, np.full(n_rows, time)], names=names))  # type: ignore[call-overload]
+            for time in self.horizons
+        ]
+
+    def mean(self, groups: Groups, observed: np.ndarray) -> np.ndarray:
+        return self._estimates(groups, observed, TAIL)[0]
+
+    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
+        _, low, high = self._estimates(groups, observed, tail)
+        return low, high
+
+    @staticmethod
+    def _estimates(groups: Groups, observed: np.ndarray, tail: float) -> np.ndarray:
+        """Survival at the horizon, and its interval; NaN for a group not followed so far."""
+        found, horizon = np.full((len(groups.rows), 3), np.nan), observed["horizon"][0]
+        for group, rows in enumerate(rows_by_group(groups.of_rows, len(found))):
+            curve = kaplan_meier(observed[rows], groups.by_row[rows], groups.cases[rows])
+            level, n_left = float(curve.at(horizon)), float(curve.n_at_risk(horizon))
+            if level == 0:  # here and at 1, Greenwood's interval is a point
+                found[group] = (
+                    0,
+                    0,
+                    1 - tail ** (1 / max(1, groups.rows[group] - curve.censored.sum())),
+                )
+            elif n_left:
+                low, high = curve.interval(horizon, tail)
+                found[group] = level, low if level < 1 else tail ** (1 / n_left), high
+        return found.T
+
+    def gains(self, tree: Tree) -> np.ndarray:
+        return Amounts(HAZARD).gains(tree)

@@ -16,11 +16,15 @@ from .._induction.data.columns import (
     index_columns,
 )
 from .._induction.data.scale import Scale, measure_scale
+from .._induction.data.survey import hash_rows
 from .._induction.data.table import Table, find_traits, make_table
 from .._limits import MAX_REPEATED_CELLS
+from .._model.curves import RiskSets
 from .._model.labels import Labels
-from .._model.targets import Amounts, Classes, Target, target_named_in
+from .._model.losses import HAZARD, LOSSES, loss_named_in
+from .._model.targets import Amounts, Classes, Target
 from .._model.tests import Test
+from .._model.times import Times
 from .._model.weighing import COUNTS, Weighing, is_scale_free, weigh
 from .columns import NOMINAL, NUMERIC
 from .costs import costs_of, named_costs
@@ -29,6 +33,8 @@ from .inputs import Sample, checked_weights
 from .schema import Schema, learn_schema, place_of
 from .skeleton import add_named_categories, read_skeleton
 from .suspicions import warn_if_measurements
+
+_MAX_ORDERED_ROWS = 20_000
 
 
 class Encoded(NamedTuple):
@@ -46,6 +52,7 @@ class Encoded(NamedTuple):
     scale: Scale | None  # of amounts
     weighing: Weighing
     given: RealWeights
+    times: np.ndarray | None = None  # the events and times, of which the amounts are rates
 
     @property
     def class_places(self) -> np.ndarray:
@@ -53,7 +60,14 @@ class Encoded(NamedTuple):
         return self.classes if self.scale else np.flatnonzero(np.bincount(self.table.y))
 
     @property
+    def case_weights(self) -> np.ndarray:
+        """The given weights, on the scale on which a case weighs about 1."""
+        return self.given.weights * (self.given.cases.sum() / self.given.weights.sum())
+
+    @property
     def y(self) -> np.ndarray:
+        if self.times is not None:
+            return self.times
         return self.table.amounts * self.scale.unit if self.scale else self.classes[self.table.y]
 
     def table_of(self, X: np.ndarray, answers: np.ndarray, weights: np.ndarray) -> Table:
@@ -70,7 +84,17 @@ class Encoded(NamedTuple):
         return make_table(X, soft.argmax(axis=1), weights * (total / weights.sum()), soft)
 
 
-def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) -> Encoded:
+def target_named_in(params: Mapping[str, Any]) -> Target:
+    """By the loss, among an estimator's checked parameters."""
+    if params["loss"] == HAZARD.name:
+        return Times()
+    return Amounts(loss_named_in(params)) if params["loss"] in LOSSES else Classes()
+
+
+def encode_sample(
+    sample: Sample, params: Mapping[str, Any], warn: bool = True, is_exact: bool = False
+) -> Encoded:
+    """With ``is_exact``, whole weights give what repeated rows do, in whatever order they come."""
     (frame, read, given), target = sample, target_named_in(params)
     # To the scans, amounts are two classes.
     labels = read if target.decides else Labels(np.arange(2), np.zeros_like(read.codes))
@@ -82,16 +106,22 @@ def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) 
     given = np.ones(frame.n_rows) if given is None else given
     factors = _class_factors(params["class_weight"], labels, given)
     weights = checked_weights(given * factors[labels.codes], "sample_weight × class_weight")
-    rows = np.flatnonzero(weights)
-    if weighing.declared == COUNTS and given.sum() * frame.n_columns <= MAX_REPEATED_CELLS:
+    rows, kind = np.flatnonzero(weights), weighing.kind if is_exact else weighing.declared
+    room = MAX_REPEATED_CELLS if weighing.declared == COUNTS else MAX_REPEATED_CELLS // 10
+    if is_repeated := kind == COUNTS and given.sum() * frame.n_columns <= room:
         rows, given = np.repeat(rows, given[rows].astype(np.intp)), np.minimum(given, 1)
-    if len(rows) != frame.n_rows or weighing.declared == COUNTS:
-        frame, given = frame.take(rows), given[rows]
-    weights, weight_unit = _in_units(given, factors[labels.codes[rows]], weighing, target)
-    cases = given if weighing.declared == COUNTS else np.ones(len(rows))
+    if len(rows) != frame.n_rows or is_repeated:
+        frame = frame.take(rows)
     schema, X = learn_schema(
         frame, params["categorical_features"], params["ordered_categories"], warn
     )
+    if is_exact and len(rows) <= _MAX_ORDERED_ROWS:
+        order = _own_order(X, read.y[rows] if isinstance(target, Times) else read.codes[rows])
+        X, rows = X[order], rows[order]
+    given = given[rows]
+    is_free = is_scale_free(kind, target)
+    weights, weight_unit = _in_units(given, factors[labels.codes[rows]], is_free)
+    cases = given if kind == COUNTS else np.ones(len(rows))
     directions = _directions(params["monotonic_cst"], frame, schema, labels.classes)
     directions *= 1 if positive_place(params["positive_class"], classes) else -1
     is_numeric = np.ones(frame.n_columns, bool)
@@ -102,7 +132,12 @@ def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) 
         )
     features = describe_features(schema.n_values(), directions, is_numeric)
     features["cost"] = costs_of_columns(params["column_costs"], schema)
-    if isinstance(target, Amounts):
+    times = read.y[rows] if isinstance(target, Times) else None
+    if times is not None:
+        values, weights = _as_rates(times, weights)
+        scale = measure_scale(values, weights, cases, HAZARD)
+        table = table_of_amounts(X, values / scale.unit, weights, HAZARD.power)
+    elif isinstance(target, Amounts):
         scale = measure_scale(values := read.y[rows], weights, cases, target.loss)
         table = table_of_amounts(X, values / scale.unit, weights, target.loss.power)
     else:
@@ -110,11 +145,26 @@ def encode_sample(sample: Sample, params: Mapping[str, Any], warn: bool = True) 
         table = make_table(X, labels.codes[rows], weights)
     further = features, costs, read_skeleton(params["skeleton"], schema), target, scale
     weighed = weighing, RealWeights(np.array(given), cases.astype(np.int64), weight_unit)
-    return Encoded(table, rows, schema, labels.classes, factors, *further, *weighed)
+    return Encoded(table, rows, schema, labels.classes, factors, *further, *weighed, times)
+
+
+def _own_order(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """One that does not depend on how the rows came, nor on the unit of time."""
+    keys = [labels[name] for name in labels.dtype.names] if labels.dtype.names else [labels]
+    return np.lexsort((hash_rows(X), *keys))
+
+
+def _as_rates(times: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Events over exposure, and weights that count that exposure but have the same total."""
+    if not times["event"].any():
+        raise ValueError("y has no events: every row is censored, so there is nothing to learn.")
+    sets = RiskSets(times)
+    exposures = sets.exposures(sets.jumps(weights))
+    return times["event"] / exposures, weights * exposures / np.average(exposures, weights=weights)
 
 
 def _in_units(
-    given: np.ndarray, factors: np.ndarray, weighing: Weighing, target: Target
+    given: np.ndarray, factors: np.ndarray, is_relative: bool
 ) -> tuple[np.ndarray, float]:
     """The engine's weights, and what 1 of them is.
 
@@ -125,7 +175,7 @@ def _in_units(
         # Equal weights become exactly 1, which division by their rounded mean would miss.
         return float(weights[0] if (weights == weights[0]).all() else weights.mean())
 
-    unit = mean(given) if is_scale_free(weighing.declared, target) else 1.0
+    unit = mean(given) if is_relative else 1.0
     weights = given / unit * factors
     least = min(1.0, mean(weights))
     return weights / least, unit * least

@@ -1,14 +1,16 @@
 """The few summaries of its training columns that a model keeps, to tell when they drift."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from .._induction.data.survey import tally_bins
+from .._induction.data.survey import hash_rows, tally_bins
 from .schema import Schema
 
 _N_BINS, _MAX_CATEGORIES, _SAMPLED = 10, 30, 500
 
+_SKETCH_SIZE, _SKETCH_SHIFT = 32, np.uint64(32)
 Profile = dict[str, Any]
 
 
@@ -44,3 +46,31 @@ def profile_columns(
             codes = np.fmax(X[:, feature], -1).astype(np.intp) + 1
             profiles[feature]["singles"] = int(np.sum(np.bincount(codes, weights)[1:] == 1))
     return profiles
+
+
+def fingerprint_of_rows(X: np.ndarray, cases: np.ndarray) -> str:
+    """It is the same for the same encoded rows in any order, and however they are counted."""
+    return _digest(hash_rows(X), cases)
+
+
+def summarise_rows(X: np.ndarray, y: np.ndarray, cases: np.ndarray) -> dict[str, Any]:
+    """A fingerprint, which ends with that of ``y``; and a few hashes of rows that occur once."""
+    hashes = hash_rows(X)
+    labelled = hash_rows(y[:, None]) * (hashes | np.uint64(1))
+    short = np.sort(hashes >> _SKETCH_SHIFT)[: 4 * _SKETCH_SIZE + 1]
+    differs = short[1:] != short[:-1]
+    sketch = short[1:-1][differs[:-1] & differs[1:]][:_SKETCH_SIZE].tolist()
+    return {"fingerprint": f"{_digest(hashes, cases)}-{_digest(labelled, cases)}", "sketch": sketch}
+
+
+def includes_sketched(sketch: list[int], X: np.ndarray) -> bool:
+    """Fresh rows may repeat those of a coarse table, but hardly each of them just once."""
+    if len(sketch) < _SKETCH_SIZE // 2:
+        return False
+    short = hash_rows(X) >> _SKETCH_SHIFT
+    counts = Counter(short[short <= max(sketch)].tolist())
+    return sum(counts[each] == 1 for each in sketch) > 0.9 * len(sketch)
+
+
+def _digest(hashes: np.ndarray, cases: np.ndarray) -> str:
+    return f"{int(hashes @ cases.astype(np.uint64)):016x}"[:10]

@@ -174,7 +174,7 @@ def read_test(given: Mapping[str, Any], branches: tuple[Any, ...], schema: Schem
     if isinstance(threshold, str) and threshold == KNOWN:
         return test._replace(threshold=math.inf, missing_branch=1)
     if groups is None and kind != NOMINAL:
-        return test._replace(threshold=_read_threshold(threshold, place, _title(given), schema))
+        return test._replace(threshold=read_threshold(threshold, place, _title(given), schema))
     if groups is None or kind not in (NOMINAL, ORDINAL):
         needs = "categories" if groups is None else "a threshold"
         raise ValueError(f"{_title(given)} is {kind}, so its test in skeleton needs {needs}.")
@@ -189,7 +189,7 @@ def _read_term(term: Mapping[str, Any], n_terms: int, schema: Schema) -> Term:
     return Term(place, term["coefficient"], term.get("log_floor"), term.get("share", 1 / n_terms))
 
 
-def _read_threshold(value: Any, place: int, title: str, schema: Schema) -> float:
+def read_threshold(value: Any, place: int, title: str, schema: Schema) -> float:
     import pandas as pd
 
     kind = schema.kinds[place]

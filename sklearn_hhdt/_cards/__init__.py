@@ -1,0 +1,1 @@
+"""Fitting scorecards, in NumPy alone."""

@@ -2,7 +2,6 @@
 
 import copy
 import warnings
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import scipy.sparse as sparse
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_choice, check_number, draw_seed
+from .._checks import check_choice, check_number
 from .._data.encoding import Encoded, encode_sample, make_training
 from .._data.inputs import read_sample
 from .._data.schema import Schema
@@ -32,9 +31,7 @@ from .model import BaseModel, Classifying
 
 
 class BaseTree(BaseModel):
-    random_state: Any
-    skeleton: Any
-    _seed: int | None = None
+    _is_exact, _describe = False, staticmethod(describe)
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow and prune the tree.
@@ -52,11 +49,7 @@ class BaseTree(BaseModel):
         -------
         self
         """
-        params = self._tree_params()
-        # A seed that is drawn now is kept, so that an editor can have the same teacher.
-        is_open = params["teacher"] is not None and not isinstance(self.random_state, Integral)
-        seed = draw_seed(self.random_state) if is_open else None
-        params |= {"random_state": seed} if is_open else {}
+        params, seed = self._seeded(self._checked_params())
         plan = to_plan(params)
         encoded, training = self._prepare(params, X, y, sample_weight)
         refuse_unsupported(params, training.traits.has_multiway)
@@ -72,7 +65,7 @@ class BaseTree(BaseModel):
     ) -> tuple[Encoded, TrainingData]:
         shaping = data_parameters(params)
         sample = read_sample(X, y, sample_weight, self._target)
-        encoded, taught = encode_sample(sample, shaping), None
+        encoded, taught = encode_sample(sample, shaping, is_exact=self._is_exact), None
         if shaping["teacher"] is not None:
             taught = taught_table(teach(X, encoded, shaping), encoded, shaping["n_synthetic"])
         return encoded, make_training(encoded, taught)
@@ -91,7 +84,7 @@ class BaseTree(BaseModel):
         self.tree_, self._missing_predict, self._cost = tree, missing_predict, cost
         self._adopt_columns(schema, target)
 
-    def _tree_params(self) -> dict[str, Any]:
+    def _checked_params(self) -> dict[str, Any]:
         """The parameters that shape the tree, checked."""
         params = {name: getattr(self, name) for name in DEFAULTS if hasattr(self, name)}
         self._check_design(params)
@@ -105,9 +98,7 @@ class BaseTree(BaseModel):
     @property
     def _predictor(self) -> Predictor:
         strategy = options_of("missing_predict")[self._missing_predict].code
-        return Predictor.of_tree(
-            self._target.as_fitted(self, self.tree_.costs), self.tree_, strategy
-        )
+        return Predictor(self._target.as_fitted(self, self.tree_.costs), self.tree_, strategy)
 
     def apply(self, X: Any) -> np.ndarray:
         """Return the leaf that each row reaches; see `decision_path` for missing values."""
@@ -146,14 +137,14 @@ class BaseTree(BaseModel):
 
     def describe(self) -> str:
         """Return the design in plain words, with each constraint and cost. It needs no fitting."""
-        params, edits = self._tree_params(), self._facts.get("edits")
+        params, edits = self._checked_params(), self._facts.get("edits")
         if edits is None:
             return describe(params, *self._known_data())
         design = describe(params | {"skeleton": None}, *self._known_data())
         return f"{design}. Then came {len(edits)} edit(s) by hand, and its tests are now held"
 
     def _making(self) -> list[str]:
-        params = self._tree_params()
+        params = self._checked_params()
         design = params | dict.fromkeys(("monotonic_cst", "cost_matrix", "skeleton"))
         names = dict.fromkeys(str(x.get("column", "a sum")) for x in tests_in(params["skeleton"]))
         return [

@@ -155,9 +155,9 @@ class EvolvedSplitTreeClassifier(BaseTreeClassifier):
     ) -> None:
         self._store(locals())
 
-    def _tree_params(self) -> dict[str, Any]:
+    def _checked_params(self) -> dict[str, Any]:
         check_choice("pruning", self.pruning, ("error_based", "leaf_penalty", None))
-        return super()._tree_params()
+        return super()._checked_params()
 
 
 @public

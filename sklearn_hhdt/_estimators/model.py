@@ -1,8 +1,9 @@
 """What the estimators of every shape share: a predictor, and the columns that it reads."""
 
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from types import MappingProxyType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sparse
@@ -10,10 +11,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._checks import draw_seed
 from .._compat.display import ExtendedDisplay, tree_as_html
 from .._data.encoding import Encoded
 from .._data.frames import read_frame
-from .._data.profiles import profile_columns
+from .._data.profiles import profile_columns, summarise_rows
 from .._data.schema import Schema, check_columns, encode
 from .._kernels.interruption import batches
 from .._model.predictor import Predictor
@@ -29,7 +31,11 @@ def accept_any_table(tags: Tags) -> Tags:
 
 
 class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
+    random_state: Any
+    skeleton: Any
     _columns: dict[str, Any]
+    _seed: int | None = None  # if one was drawn for a teacher
+    _is_exact: ClassVar[bool] = True  # as for `encode_sample`; the released trees are not
     # Plain data that came with format 4, by name. Older models have none of it.
     _facts: Mapping[str, Any] = MappingProxyType({})
 
@@ -41,6 +47,20 @@ class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
     @property
     def _predictor(self) -> Predictor:
         raise NotImplementedError
+
+    def _checked_params(self) -> dict[str, Any]:
+        """Those that shape the model."""
+        raise NotImplementedError
+
+    def _shared_params(self) -> dict[str, Any]:
+        """Those that are in the table of components."""
+        return self._checked_params()
+
+    def _seeded(self, params: dict[str, Any]) -> tuple[dict[str, Any], int | None]:
+        """A seed that is drawn now is kept, so that an editor can have the same teacher."""
+        if params["teacher"] is None or isinstance(self.random_state, Integral):
+            return params, None
+        return params | {"random_state": (seed := draw_seed(self.random_state))}, seed
 
     @property
     def _schema(self) -> Schema:
@@ -54,13 +74,15 @@ class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
             self.feature_names_in_ = np.array(schema.names, dtype=object)
 
     def _remember_fit(self, encoded: Encoded) -> None:
-        X, weights, read = encoded.table.X, encoded.given.weights, self._predictor.features
+        table = encoded.table
+        X, weights, read = table.X, encoded.given.weights, self._predictor.features
         are_counts = encoded.weighing.kind != RELATIVE
         cases = weights if are_counts else np.ones(len(weights))
         self._facts = {
             "weighing": list(encoded.weighing),
             "cases": float(cases.sum()),
             "profiles": profile_columns(X, cases, read, encoded.schema),
+            **summarise_rows(X, table.amounts if encoded.scale else 1.0 * table.y, cases),
         }
 
     @property
@@ -108,7 +130,7 @@ class BaseModel(RemembersGiven, PlainState, ExtendedDisplay, BaseEstimator):
         That is the most probable one, or with ``cost_matrix`` the least costly; of equals, the
         first in ``classes_``.
         """
-        return self._send_down(X, Predictor.predict)
+        return self._send_down(X, lambda predictor, rows: predictor.predict(rows))
 
     def _known_data(self) -> tuple[list[Any], Schema | None]:
         classes = self.classes_.tolist() if hasattr(self, "classes_") else []
@@ -132,7 +154,7 @@ class Classifying(ClassifierMixin):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return class probabilities, of shape (n_samples, n_classes)."""
-        return self._send_down(X, Predictor.answers)
+        return self._send_down(X, lambda predictor, rows: predictor.answers(rows))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return the natural logarithm of `predict_proba`."""

@@ -5,14 +5,16 @@ from typing import Any
 from sklearn.base import RegressorMixin
 
 from .._checks import check_choice
-from .._model.losses import LOSSES, loss_named_in
+from .._compat.docstrings import parameter_docs, with_shared_docs
+from .._model.losses import AMOUNT_LOSSES, loss_named_in
 from .._model.targets import Amounts, Target
 from .._public import public
 from .base import BaseTree
+from .classifiers import HeadDTClassifier
 from .given import shows_given
 
 _CHOICES = {
-    "loss": LOSSES,
+    "loss": AMOUNT_LOSSES,
     "pruning": ("leaf_penalty", None),
     "thresholds": ("midpoint", "rounded"),
     "missing_split": ("weight", "ignore", "impute"),
@@ -21,7 +23,13 @@ _CHOICES = {
 }
 
 
+_AS_FOR_CLASSES = """min_samples_branch min_samples_leaf min_fraction_split max_depth
+missing_predict max_terms n_synthetic categorical_features ordered_categories random_state growth
+n_offspring column_budget column_costs skeleton"""
+
+
 @public
+@with_shared_docs(parameter_docs(HeadDTClassifier, _AS_FOR_CLASSES))
 class HeadDTRegressor(RegressorMixin, BaseTree):
     """A regression tree, with a mean or a short formula in each leaf.
 
@@ -56,13 +64,17 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
         What ``sample_weight`` means, in the fit and in every report. ``"relative"``, which
         ``"auto"`` stands for: an exposure, a precision or a survey weight, whose unit does not
         matter. ``"counts"``: so many identical cases.
-    binary_splits, missing_distribute : as in `HeadDTClassifier`
-        The defaults are True and ``"learned"``. The other ways with gaps are ``"fractional"``,
-        ``"impute"`` and ``"largest_branch"``.
-    min_samples_branch, min_samples_leaf, min_fraction_split, max_depth : as in `HeadDTClassifier`
-    missing_split, missing_predict, thresholds, max_terms, n_synthetic : as in `HeadDTClassifier`
-    categorical_features, ordered_categories, random_state : as in `HeadDTClassifier`
-    growth, n_offspring, column_budget, column_costs, skeleton : as in `HeadDTClassifier`
+    binary_splits : bool or "one_vs_rest", default=True
+        Split a nominal column into two groups of values; into a branch for each; or one value
+        against the rest.
+    missing_split : {"weight", "ignore", "impute"}, default="weight"
+        How missing values count when a split is scored, unless their branch is learned.
+    missing_distribute : {"learned", "fractional", "impute", "largest_branch"}, default="learned"
+        Where a training row goes that lacks the tested value. ``"learned"`` gives each test one
+        branch for gaps, in predicting too.
+    thresholds : {"midpoint", "rounded"}, default="midpoint"
+        Cut halfway between two values, or at a number of few digits near there.
+    {shared}
 
     Attributes
     ----------
@@ -116,8 +128,8 @@ class HeadDTRegressor(RegressorMixin, BaseTree):
     ) -> None:
         self._store(locals())
 
-    def _tree_params(self) -> dict[str, Any]:
-        return {"cost_matrix": None, "class_weight": None} | super()._tree_params()
+    def _checked_params(self) -> dict[str, Any]:
+        return {"cost_matrix": None, "class_weight": None} | super()._checked_params()
 
     def _check_design(self, params: dict[str, Any]) -> None:
         for name in _CHOICES.keys() & params.keys():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._model.targets import Amounts, Classes
+from .._model.times import Times
 from .._model.tree import terms_at
 from .thresholds import show_exactly
 from .view import TreeView
@@ -70,7 +71,7 @@ class Words(Wording):
         raise NotImplementedError
 
     def notes(self) -> list[str]:
-        return []
+        return self.view.decision_notes()
 
     def below(self, node: int) -> str:
         """What else is needed to work out a leaf's answer."""
@@ -80,10 +81,9 @@ class Words(Wording):
     def is_estimate(self) -> bool:
         """Whether a leaf's answer is, by design, other than what its own rows show."""
         model = self.view.estimator
-        is_changed = (
-            model.teacher is not None or model.smoothing or getattr(model, "class_weight", None)
-        )
-        return bool(is_changed) and self.view.n_rows(0) is not None
+        is_changed = model.teacher is not None or "rate" in self.view.facts
+        is_changed |= bool(model.smoothing or getattr(model, "class_weight", None))
+        return is_changed and self.view.n_rows(0) is not None
 
     def observed(self, node: int) -> float:
         """The level that its own real rows show."""
@@ -198,13 +198,6 @@ class ClassWords(Words):
         title = f"Risk of {name}" if self.has_one_scale else "Probability"
         return {"Decision": self.answer(node), title: self.number(self.level(node))}
 
-    def notes(self) -> list[str]:
-        if (cutoff := self.view.cutoff) is not None:
-            name = self.view.classes[cutoff.positive]
-            return [f"The class is {name} from a probability of {cutoff.threshold:.6g} on."]
-        has_costs = self.view.target.costs.size
-        return ["The class is the one of least expected cost."] if has_costs else []
-
 
 class AmountWords(Words):
     answer_noun, scale_title = "mean", "Mean prediction"
@@ -280,7 +273,59 @@ class AmountWords(Words):
         return [note] if self.view.formulas else []
 
 
+class SurvivalWords(AmountWords):
+    answer_noun, scale_title, is_estimate = "curve", "Hazard ratio, against all rows", False
+
+    def number(self, level: float) -> str:
+        return f"{level:.3g}"
+
+    def level_text(self, node: int) -> str:
+        return f"hazard ratio {self.number(self.level(node))}"
+
+    def answer(self, node: int) -> str:
+        return self.level_text(node)
+
+    def _survival(self, node: int) -> dict[str, str]:
+        pairs = zip(self.view.target.horizons, self.view.answers[node, 1:], strict=True)
+        return {f"survival at {time:.12g}": percent(share) for time, share in pairs}
+
+    def details(self, node: int) -> list[str]:
+        events, median = events_and_median(self.view.target, node)
+        return [events, f"median {median}", *map(": ".join, self._survival(node).items())]
+
+    def own_rows(self, node: int) -> str:
+        return self.amount(node)
+
+    def leaf_lines(self, node: int, in_full: bool) -> list[str]:
+        events, *rest = self.details(node)
+        return [self.answer(node), f"{self.amount(node)}, {events}", *rest]
+
+    def fields(self, node: int) -> dict[str, Any]:
+        target, answers = self.view.target, self.view.answers[node : node + 1]
+        own = {"events": target.events[node], "median": target.curves[node].median}
+        return {name: float(x[0]) for name, x in target.summarise(answers).items()} | own
+
+    def cells(self, node: int) -> dict[str, str]:
+        events, median = events_and_median(self.view.target, node)
+        cells = {"Hazard ratio": self.number(self.level(node)), "Events": events.split()[0]}
+        return (
+            cells
+            | {"Median": median}
+            | {k.capitalize(): x for k, x in self._survival(node).items()}
+        )
+
+    def notes(self) -> list[str]:
+        whose = "" if self.view.estimator.teacher is None else ", as the teacher estimates it"
+        return [f"A hazard ratio is against all rows{whose}. The rest is of the leaf's own rows."]
+
+
+def events_and_median(target: Times, group: int) -> tuple[str, str]:
+    count, median = round(target.events[group]), target.curves[group].median
+    shown = f"{median:.0f}" if 1e4 <= median < 1e15 else f"{median:.4g}"
+    return f"{count:,} event{'s' * (count != 1)}", "not reached" if math.isinf(median) else shown
+
+
 def words_for(view: TreeView, shows_level: bool = False, numbers: bool = False) -> Words:
-    return {Classes: ClassWords, Amounts: AmountWords}[type(view.target)](
+    return {Classes: ClassWords, Amounts: AmountWords, Times: SurvivalWords}[type(view.target)](
         view, shows_level, numbers
     )

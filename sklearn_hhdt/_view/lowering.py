@@ -72,6 +72,10 @@ class Lowered(NamedTuple):
     decision: Classes | None  # if the answers are probabilities, how they lead to a class
     tested: list[int]
     is_one_tree: bool  # whose leaves hold the answers as they are
+    scaling: tuple[float, float]  # an offset and a factor, between the scores and the link
+    hazards: list[float]  # each gives a further answer, exp(-hazard * the first)
+    titles: list[str]  # of the results
+    outputs: list[range]  # by root: the scores to which it adds
 
     @property
     def blends(self) -> bool:
@@ -106,12 +110,13 @@ def lower_for(target: str, view: ModelView) -> Lowered:
 def lower(view: ModelView, as_applied: bool = False) -> Lowered:
     """``as_applied`` sends each row to the one leaf that ``apply`` gives it."""
     model, roots, origins, weights, answers = view.predictor, [], list[int](), [], []
-    forks, formulas = dict[int, Fork](), dict[int, LeafFormula]()
+    forks, formulas, outputs = dict[int, Fork](), dict[int, LeafFormula](), []
     for tree, output in zip(model.trees, model.outputs, strict=True):
         roots.append(root := len(origins))
         origins += range(root, root + tree.node_count)
         forks |= _forks(tree, FOLLOW_HEAVIEST if as_applied else model.strategy, root, origins)
         own, given = np.array(origins[root:]) - root, node_answers(tree)
+        outputs.append(range(output, output + given.shape[1]))
         weights.append(weights_of(tree)[own])
         answers.append(np.zeros((len(own), len(model.base))))
         answers[-1][:, output : output + given.shape[1]] = given[own]
@@ -119,9 +124,25 @@ def lower(view: ModelView, as_applied: bool = False) -> Lowered:
             formulas[root + node] = LeafFormula(output, tree.is_log, *formula)
     read = set(tested := model.features)
     inputs = [_input(view, place, place in read) for place in range(len(view.features))]
-    by_node = np.array(origins), np.concatenate(weights), np.concatenate(answers), formulas
-    meaning = model.base, model.link.name, view.target if view.target.decides else None
-    return Lowered(inputs, roots, forks, *by_node, *meaning, tested, model.is_one_tree)
+    further = [f"probability_{name}" for name in view.classes] or view.target.outcomes
+    return Lowered(
+        inputs=inputs,
+        roots=roots,
+        forks=forks,
+        origins=np.array(origins),
+        weights=np.concatenate([[], *weights]),
+        answers=np.concatenate([np.empty((0, len(model.base))), *answers]),
+        formulas=formulas,
+        base=model.base,
+        link=model.link.name,
+        decision=view.target if view.target.decides else None,
+        tested=tested,
+        is_one_tree=model.is_one_tree,
+        scaling=model.scaling,
+        hazards=model.baseline_hazards,
+        titles=["prediction", *filter(None, further)],
+        outputs=outputs,
+    )
 
 
 def _forks(tree: Tree, strategy: int, root: int, origins: list[int]) -> dict[int, Fork]:

@@ -12,7 +12,7 @@ _MICROSECONDS = 1_000_000
 
 
 def show_exactly(number: float) -> str:
-    return repr(number + 0.0).removesuffix(".0")
+    return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def last_within(threshold: float, slack: float) -> float:

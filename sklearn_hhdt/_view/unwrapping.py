@@ -60,7 +60,7 @@ def unwrap(model: Any) -> Unwrapped:
     found = innermost(model)
     if not isinstance(found.estimator, BaseModel):
         raise ValueError(
-            "Expected a fitted tree or search of sklearn_hhdt, alone or in a Pipeline, a "
+            "Expected a fitted tree, card or search of sklearn_hhdt, alone or in a Pipeline, a "
             "refitted GridSearchCV, a FrozenEstimator or a threshold classifier; got "
             f"{type(found.estimator).__name__}."
         )

@@ -11,23 +11,39 @@ import numpy as np
 from .._checks import check_integer
 from .._data.columns import DATETIME, DURATION, NUMERIC
 from .._data.encoding import positive_place
+from .._data.profiles import fingerprint_of_rows, includes_sketched
 from .._data.schema import DAY, Schema
 from .._kernels.predict import HALT
 from .._model.predictor import Predictor
 from .._model.running import gap_branches
 from .._model.terms import Terms
+from .._model.times import Times
 from .._model.tree import children_at, formulas_of, listed_at, node_answers, weights_of
 from .._model.weighing import Weighing
 from . import thresholds
 from .conditions import BLENDED, ELSEWHERE, HALTS, HERE, Bound, Condition, extended, subject_at
 from .unwrapping import column_names, unwrap
 
+USUAL = object()
+
+
+def or_usual(times: Any) -> Any:
+    return USUAL if times is None else times
+
 
 class ModelView:
-    def __init__(self, model: Any, feature_names: Any = None, class_names: Any = None) -> None:
+    def __init__(
+        self, model: Any, feature_names: Any = None, class_names: Any = None, times: Any = None
+    ) -> None:
+        """``times`` are a survival model's horizons; USUAL gives it one, and suits any model."""
         self.found = unwrap(model)
         self.estimator, self.cutoff = self.found.estimator, self.found.cutoff
         self.predictor: Predictor = self.estimator._predictor
+        if isinstance(target := self.predictor.target, Times) and times is not None:
+            horizons = target.follow_up[:1] if times is USUAL else target.checked(times)
+            self.predictor = self.predictor.at(tuple(dict.fromkeys(horizons)))
+        elif times is not None and times is not USUAL:
+            raise ValueError(f"times is for survival models, not {type(self.estimator).__name__}.")
         self.schema: Schema = self.estimator._schema
         self.weighing: Weighing = self.estimator._weighing
         self.facts: Mapping[str, Any] = self.estimator._facts
@@ -64,6 +80,47 @@ class ModelView:
         regrets = (costs[:, ::-1] - costs).diagonal()  # by true class
         return float(np.clip(regrets[1 - self.positive] / (regrets.sum() or np.inf), 0, 1))
 
+    def is_flag(self, feature: int) -> bool:
+        """Whether it held only 0 and 1, and is to be shown so."""
+        ends, whole = (
+            self.facts.get("profiles", {}).get(feature, {}).get("range"),
+            self.schema.whole,
+        )
+        return (
+            ends == [0, 1]
+            and self.schema.kinds[feature] == NUMERIC
+            and bool(whole and whole[feature])
+        )
+
+    def bound_at(self, feature: int, value: float, step: int = 0) -> Bound:
+        """With a step, by the two whole values that it parts. A sum's feature is negative."""
+        kind = self.schema.kinds[feature] if feature >= 0 else NUMERIC
+        if kind in (DATETIME, DURATION):
+            show: Callable[[int], str] = thresholds.show_duration
+            if kind == DATETIME:
+                show = partial(thresholds.show_datetime, zone=self.schema.zones.get(feature))
+            with contextlib.suppress(OverflowError):  # beyond the calendar, seconds will have to do
+                if step:
+                    return thresholds.halfway_bound(value, step, lambda time: show(time * 10**6))
+                return thresholds.time_bound(value, show)
+        if step == 1 and self.is_flag(feature):
+            return Bound(value, ("=", "0"), ("=", "1"))
+        return (
+            thresholds.halfway_bound(value, 1, str) if step == 1 else thresholds.number_bound(value)
+        )
+
+    def decision_notes(self) -> list[str]:
+        if (cutoff := self.cutoff) is not None:
+            name = self.classes[cutoff.positive]
+            return [f"The class is {name} from a probability of {cutoff.threshold:.6g} on."]
+        has_costs = self.target.decides and self.target.costs.size
+        return ["The class is the one of least expected cost."] if has_costs else []
+
+    def has_seen(self, X: np.ndarray, cases: np.ndarray) -> bool:
+        """Whether some encoded rows seem to be the training rows, or to include them."""
+        is_same = self.facts.get("fingerprint", "").startswith(fingerprint_of_rows(X, cases))
+        return is_same or includes_sketched(self.facts.get("sketch", []), X)
+
 
 class TreeView(ModelView):
     def __init__(
@@ -74,16 +131,21 @@ class TreeView(ModelView):
         max_depth: int | None = None,
         rounds: bool = True,
         merges: bool = False,
+        times: Any = None,
     ) -> None:
         """With ``rounds``, a column of whole numbers is cut into ``<= 2`` and ``>= 3``.
 
         With ``merges``, a subtree that gives one decision throughout is shown as a leaf.
         """
-        super().__init__(model, feature_names, class_names)
+        super().__init__(model, feature_names, class_names, times)
+        if not self.predictor.is_one_tree:
+            raise ValueError(
+                "This is for trees. For a scorecard, use plot_card, export_text or edit_card."
+            )
         self._rounds, self._merges = rounds, merges
-        (self.tree,), self.strategy = self.predictor.trees, self.predictor.strategy
+        self.tree, self.strategy = self.estimator.tree_, self.predictor.strategy
         self.weights, self.formulas = weights_of(self.tree), formulas_of(self.tree)
-        self.answers = node_answers(self.tree)
+        self.answers = node_answers(self.predictor.trees[0])
         if merges and not self.target.decides:
             raise ValueError("merge=True needs decisions, which a regression tree does not make.")
         self._max_depth = np.inf if max_depth is None else check_integer("max_depth", max_depth, 0)
@@ -189,27 +251,12 @@ class TreeView(ModelView):
         return step * bool(is_learned and not tree.slack and threshold % (step / 2) == 0)
 
     def is_flag(self, feature: int) -> bool:
-        """Whether it held only 0 and 1, and is to be shown so."""
-        ends = self.facts.get("profiles", {}).get(feature, {}).get("range")
-        return self._rounds and ends == [0, 1] and self.schema.kinds[feature] == NUMERIC
+        return self._rounds and super().is_flag(feature)
 
     def bound(self, node: int) -> Bound:
-        tree, feature, step = self.tree, int(self.tree.feature[node]), self.whole_step(node)
+        tree, feature = self.tree, int(self.tree.feature[node])
         value = thresholds.last_within(float(tree.threshold[node]), tree.slack * (feature >= 0))
-        kind = self.schema.kinds[feature] if feature >= 0 else NUMERIC
-        if kind in (DATETIME, DURATION):
-            show: Callable[[int], str] = thresholds.show_duration
-            if kind == DATETIME:
-                show = partial(thresholds.show_datetime, zone=self.schema.zones.get(feature))
-            with contextlib.suppress(OverflowError):  # beyond the calendar, seconds will have to do
-                if step:
-                    return thresholds.halfway_bound(value, step, lambda time: show(time * 10**6))
-                return thresholds.time_bound(value, show)
-        if step == 1 and self.is_flag(feature):
-            return Bound(value, ("=", "0"), ("=", "1"))
-        return (
-            thresholds.halfway_bound(value, 1, str) if step == 1 else thresholds.number_bound(value)
-        )
+        return self.bound_at(feature, value, self.whole_step(node))
 
 
 def _checked_names(title: str, given: Any, default: Sequence[Any]) -> list[str]:

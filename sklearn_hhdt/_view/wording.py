@@ -7,6 +7,7 @@ import numpy as np
 
 from .._data.columns import ORDINAL
 from .._model.terms import Terms
+from .._model.times import Times
 from .conditions import HERE, Condition
 from .thresholds import show_exactly
 from .view import TreeView
@@ -22,12 +23,13 @@ class Wording:
         self.numbers = numbers
         self.is_singled = (tree.n_listed == 1) & (tree.missing_branch == 1 - tree.listed_branch)
         self.learned_gaps = bool(((tree.missing_branch >= 0) & ~self.is_singled).any())
-        self._is_taught = view.estimator.teacher is not None
+        # The weights of a teacher's rows, or of a baseline's exposure, mean nothing to a reader.
+        self._hides_growth = view.estimator.teacher is not None or isinstance(view.target, Times)
         self.is_weighted = not np.allclose(
             tree.class_weights[0] * tree.weight_unit, tree.class_rows[0]
         )
-        self._shows_weights = self.is_weighted and not self._is_taught
-        if self._is_taught and tree.real_weights.size:  # the teacher's own mean nothing to a reader
+        self._shows_weights = self.is_weighted and not self._hides_growth
+        if self._hides_growth and tree.real_weights.size:
             self._shows_weights = not np.allclose(tree.real_weights[0], tree.class_rows[0])
 
     def terms(self, terms: Terms) -> list[str]:
@@ -64,8 +66,8 @@ class Wording:
         if not (excludes or others):
             return ""
         if schema.kinds[condition.feature] == ORDINAL and len(codes) > 1:
-            low = f">= {_shown(known[codes[0]])}" * (codes[0] > 0)
-            high = f"<= {_shown(known[codes[-1]])}" * (codes[-1] < len(known) - 1)
+            low = f">= {shown_category(known[codes[0]])}" * (codes[0] > 0)
+            high = f"<= {shown_category(known[codes[-1]])}" * (codes[-1] < len(known) - 1)
             return " and ".join(filter(None, (low, high)))
         # The shorter side names its values. Only a singled test may lean on the footnote to "!=".
         if excludes and self.learned_gaps and 0 < len(others) <= len(codes):
@@ -73,10 +75,10 @@ class Wording:
         elif not excludes and len(codes) > max(4, len(others)):
             excludes, codes = True, others
             if len(codes) == 1 and not self.learned_gaps:
-                return f"not in {{{_shown(known[codes[0]], in_list=True)}}}"
+                return f"not in {{{shown_category(known[codes[0]], in_list=True)}}}"
         if len(codes) == 1:
-            return f"{'!=' if excludes else '='} {_shown(known[codes[0]])}"
-        names = [_shown(known[code], in_list=True) for code in codes]
+            return f"{'!=' if excludes else '='} {shown_category(known[codes[0]])}"
+        names = [shown_category(known[code], in_list=True) for code in codes]
         if len(names) > most:
             names = [*names[: int(most) - 1], f"{len(names) - int(most) + 1} more"]
         return f"{'not in' if excludes else 'in'} {{{', '.join(names)}}}"
@@ -108,7 +110,7 @@ class Wording:
     def weight(self, node: int) -> float:
         """That it was grown on, in the user's unit; under a teacher, that of its real rows."""
         tree = self.view.tree
-        if self._is_taught and tree.real_weights.size:
+        if self._hides_growth and tree.real_weights.size:
             return float(tree.real_weights[node].sum())
         return float(self.view.weights[node] * tree.weight_unit)
 
@@ -142,7 +144,7 @@ def comparisons(condition: Condition) -> list[tuple[str, str]]:
     return [("=", sides[0][1])] if is_one else sides
 
 
-def _shown(category: object, in_list: bool = False) -> str:
+def shown_category(category: object, in_list: bool = False) -> str:
     name = str(category)
     needs_quotes = _MISLEADING.search(name) or (in_list and "," in name)
     return f'"{name}"' if needs_quotes else name

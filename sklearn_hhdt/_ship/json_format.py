@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from .._estimators import TREES
+from .._estimators import CARDS, TREES
 from .._storage.model_json import read_model, write_model
 from .._view.unwrapping import unwrap
 
-_TREES = {cls.__name__: cls for cls in TREES}
+_ESTIMATORS = {cls.__name__: cls for cls in (*TREES, *CARDS)}
 
 
 def to_json(model: Any) -> str:
@@ -33,7 +33,7 @@ def to_json(model: Any) -> str:
             "JSON cannot hold a pipeline's transformers. Pickle the pipeline, or pass only its "
             "last step and transform the rows yourself."
         )
-    if type(estimator) not in _TREES.values():
+    if type(estimator) not in _ESTIMATORS.values():
         raise ValueError(f"JSON cannot hold the subclass {type(estimator).__name__}; pickle it.")
     return write_model(estimator)
 
@@ -49,4 +49,4 @@ def from_json(text: str | bytes) -> Any:
     text : str or bytes
         The JSON itself, not the name of a file.
     """
-    return read_model(text, _TREES)
+    return read_model(text, _ESTIMATORS)

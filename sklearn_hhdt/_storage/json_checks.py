@@ -79,6 +79,11 @@ def check_shape(arrays: dict[str, np.ndarray], n_classes: int) -> None:
     require(has_weight[0] and (has_weight & fed)[counts > 0].all(), "an inner node has no weight")
 
 
+def check_costs(costs: np.ndarray, n_classes: int) -> None:
+    require(costs.shape in ((0, 0), (n_classes, n_classes)), "costs has the wrong shape")
+    require(((costs >= 0) & (costs < 1e100)).all(), "a cost is out of range")
+
+
 def check_tree(tree: Tree, schema: Schema, n_classes: int) -> None:
     require(0 <= tree.slack <= 1e-6, "slack is out of range")
     rows, shares, costs = tree.class_rows, tree.probabilities, tree.costs
@@ -88,8 +93,7 @@ def check_tree(tree: Tree, schema: Schema, n_classes: int) -> None:
         require((abs(shares.sum(axis=1) - 1) < 1e-8).all(), "probabilities do not add up to 1")
     else:
         _check_amounts(tree, schema)
-    require(costs.shape in ((0, 0), (n_classes, n_classes)), "costs has the wrong shape")
-    require(((costs >= 0) & (costs < 1e100)).all(), "a cost is out of range")
+    check_costs(costs, n_classes)
     require(0 < tree.weight_unit <= 1, "weight_unit is out of range")
     for name, shape in zip(LATER_ARRAYS, (rows.shape, rows.shape[:1], rows.shape[:1]), strict=True):
         array = getattr(tree, name)

@@ -16,10 +16,13 @@ from .._data.skeleton import flattened, is_deep, unflattened
 from .._design.checks import UNSTORED
 from .._design.components import options_of
 from .._design.parameters import check_parameters
+from .._model.cards import Card
 from .._model.losses import loss_named_in
 from .._model.targets import Amounts, Classes, Target
+from .._model.times import Times
 from .._model.tree import AMOUNT_ARRAYS, ARRAYS, LATER_ARRAYS, Tree, state_of
-from .json_checks import check_facts, check_schema, check_shape, check_tree, require
+from .json_card_checks import check_card, check_survival
+from .json_checks import check_costs, check_facts, check_schema, check_shape, check_tree, require
 from .json_values import read_value, write_value
 from .state import FLAT_SKELETON, loss_of_format_3, with_row_counts
 
@@ -35,7 +38,7 @@ _CLASS_TYPES = re.compile(r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|
 
 
 def write_model(estimator: Any) -> str:
-    params, schema, tree = estimator.get_params(deep=False), estimator._schema, estimator.tree_
+    params, schema = estimator.get_params(deep=False), estimator._schema
     classes = getattr(estimator, "classes_", np.empty(0))
     if is_deep(params["skeleton"]):
         params[FLAT_SKELETON] = flattened(params.pop("skeleton"))
@@ -71,15 +74,18 @@ def write_model(estimator: Any) -> str:
         "whole": schema.whole,
         "given": estimator._given,
         "seed": estimator._seed,
-        "missing_predict": estimator._missing_predict,
-        "cost": estimator._cost,
         "facts": write_value(dict(estimator._facts)),
         "loss": getattr(estimator, "_loss", None),
-        "tree": {
-            name: _write_array(part) if isinstance(part, np.ndarray) else part
-            for name, part in state_of(tree).items()
-        },
+        "survival": write_value(getattr(estimator, "_survival", None)),
     }
+    if hasattr(estimator, "tree_"):
+        document |= {"missing_predict": estimator._missing_predict, "cost": estimator._cost}
+        document["tree"] = {
+            name: _write_array(part) if isinstance(part, np.ndarray) else part
+            for name, part in state_of(estimator.tree_).items()
+        }
+    else:
+        document |= {"card": write_value(estimator._card), "costs": estimator._costs.tolist()}
     return json.dumps(document, allow_nan=False)
 
 
@@ -116,7 +122,7 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
     if FLAT_SKELETON in params:
         params["skeleton"] = unflattened(params.pop(FLAT_SKELETON))
     estimator = estimators[document["estimator"]](**params)
-    estimator._tree_params()
+    estimator._checked_params()
     estimator._given = tuple(name for name in document.get("given", ()) if name in params)
     if document.get("seed") is not None:
         estimator._seed = check_integer("seed", document["seed"], 0, 2**32)
@@ -134,8 +140,43 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
         *map(document.get, ("labels", "missing", "whole")),
     )
     check_schema(schema)
+    if facts := read_value(document.get("facts")):
+        estimator._facts = check_facts(facts, len(features))
+    classes = _read_classes(document) if estimator._target.decides else np.empty(0)
+    (_read_tree if hasattr(estimator, "get_depth") else _read_card)(
+        estimator, document, schema, classes
+    )
+    return estimator
+
+
+def _read_target(
+    estimator: Any, document: dict[str, Any], classes: np.ndarray, n_groups: int
+) -> Target:
+    if isinstance(estimator._target, Times):
+        return check_survival(read_value(document["survival"]), n_groups, "card" in document)
+    if estimator._target.decides:
+        return Classes(classes)
+    check_parameters(document["loss"])
+    return Amounts(loss_named_in(document["loss"]))
+
+
+def _read_card(
+    estimator: Any, document: dict[str, Any], schema: Schema, classes: np.ndarray
+) -> None:
+    card, costs = (
+        Card.restored(read_value(document["card"])),
+        _read_array("costs", document["costs"], float),
+    )
+    check_costs(costs, len(classes))
+    n_ranges = check_card(card, schema, len(classes), estimator._facts)
+    estimator._card, estimator._costs = card.stored(), costs
+    estimator._adopt_columns(schema, _read_target(estimator, document, classes, n_ranges))
+
+
+def _read_tree(
+    estimator: Any, document: dict[str, Any], schema: Schema, classes: np.ndarray
+) -> None:
     decides, stored = estimator._target.decides, document["tree"]
-    classes = _read_classes(document) if decides else np.empty(0)
     types = ARRAYS if decides else ARRAYS | AMOUNT_ARRAYS
     array_names = _VERSION_1_ARRAYS if document["version"] == 1 else types
     arrays = {name: _read_array(name, stored[name], types[name]) for name in array_names}
@@ -149,18 +190,13 @@ def _read_estimator(document: dict[str, Any], estimators: Mapping[str, type]) ->
         is_log=not decides and stored["is_log"],
     )
     check_tree(tree, schema, len(classes))
-    tree = with_row_counts(tree, params.get("class_weight"))
+    tree = with_row_counts(tree, getattr(estimator, "class_weight", None))
     strategies = options_of("missing_predict")
     strategy = check_choice("missing_predict", document["missing_predict"], strategies)
     cost = check_integer("cost", document["cost"], 0, 2**63)
-    target: Target = Classes(classes)
-    if not decides:
-        check_parameters(loss := document.get("loss") or loss_of_format_3(tree))
-        target = Amounts(loss_named_in(loss))
+    document["loss"] = document.get("loss") or loss_of_format_3(tree)
+    target = _read_target(estimator, document, classes, tree.node_count)
     estimator._adopt(tree, schema, target, strategy, cost)
-    if facts := read_value(document.get("facts")):
-        estimator._facts = check_facts(facts, len(features))
-    return estimator
 
 
 def _read_classes(document: dict[str, Any]) -> np.ndarray:

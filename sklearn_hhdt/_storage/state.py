@@ -39,7 +39,7 @@ class PlainState:
             state["skeleton"] = unflattened(state.pop(FLAT_SKELETON))
         if "tree_" in state:
             state["tree_"] = with_row_counts(state["tree_"], state.get("class_weight"))
-            if "classes_" not in state:
+            if "classes_" not in state and "_survival" not in state:
                 state.setdefault("_loss", loss_of_format_3(state["tree_"]))
         if "best_estimator_" in state:
             state.setdefault("refit_time_", np.nan)

@@ -1,7 +1,6 @@
-"""A tree as an ONNX model."""
+"""A model as an ONNX model."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,14 +19,10 @@ _OPSETS, _IR_VERSION = {"": 19, "ai.onnx.ml": 4}, 9
 _OUTPUTS = ("label", "probabilities")
 _BATCH_CELLS, _BLENDED_CELLS, _BATCH_ROWS = 2**20, 2**24, 2**14
 _GAPS_AS_TEXT = ("None", "nan", "<NA>", "NaT")
-_INVERSES: dict[str, Callable[[Graph, str], str]] = {
-    "identity": lambda graph, scores: scores,
-    "log": lambda graph, scores: graph.add("Exp", scores),
-}
 
 
-def to_onnx(model: Any, *, all_columns: bool = True) -> Any:
-    """Return a tree as an ONNX ``ModelProto``. It needs the ``onnx`` extra.
+def to_onnx(model: Any, *, all_columns: bool = True, times: Any = None) -> Any:
+    """Return a model as an ONNX ``ModelProto``. It needs the ``onnx`` extra.
 
     There is an input of shape (n, 1) for each column, under its name. It is a string for
     categories of text, and otherwise a double: booleans are 0 and 1, and times are in seconds,
@@ -41,6 +36,8 @@ def to_onnx(model: Any, *, all_columns: bool = True) -> Any:
     all_columns : bool, default=True
         False declares only the columns that are read. On a wide table that spares ONNX Runtime a
         warning for each of the others.
+    times : sequence of float, default=None
+        For a survival model: the horizons at which to give an output ``survival_<time>``.
 
     Examples
     --------
@@ -49,9 +46,12 @@ def to_onnx(model: Any, *, all_columns: bool = True) -> Any:
     >>> [output.name for output in to_onnx(tree).graph.output]
     ['label', 'probabilities']
     """
-    onnx, tree = need("onnx", "onnx", "to_onnx"), lower_for("to_onnx", ModelView(model))
+    onnx, tree = (
+        need("onnx", "onnx", "to_onnx"),
+        lower_for("to_onnx", ModelView(model, times=times)),
+    )
     names = [given.name for given in tree.inputs]
-    titles = _OUTPUTS if tree.decision else ("prediction",)
+    titles = _OUTPUTS if tree.decision else tree.titles
     if clash := {"", *titles} & set(names):
         raise ValueError(
             f"An ONNX input cannot be called {min(clash)!r}. Rename that column, and refit."
@@ -85,18 +85,35 @@ def _results(graph: Graph, tree: Lowered) -> list[tuple[str, Any, list[Any]]]:
     """Each with its type and its shape."""
     inputs = {place: _number_or_code(graph, tree.inputs[place]) for place in tree.tested}
     routed = [_route(graph, tree, root, inputs) for root in tree.roots]
-    answers, leaves = routed[0]
-    if not tree.is_one_tree:
-        answers = graph.add("Sum", tree.base, *(each for each, _ in routed))
-        answers = _INVERSES[tree.link](graph, answers)
+    if tree.is_one_tree:
+        answers, leaves = routed[0]
+    else:
+        answers, leaves = _through_link(graph, tree, [each for each, _ in routed]), ""
     if tree.decision is None:
-        return [(graph.add("Reshape", answers, np.array([-1])), float, ["n"])]
+        places = range(len(tree.titles))
+        return [(graph.add("Gather", answers, at, axis=1), float, ["n"]) for at in places]
     classes = _class_array(tree.decision.classes)
     if leaves and tree.is_one_tree:
         labels = graph.add("Gather", classes[tree.decision.decide(tree.answers)], leaves)
     else:
         labels = graph.add("Gather", classes, _decision(graph, tree.decision, answers))
     return [(labels, classes.dtype, ["n"]), (answers, float, ["n", len(classes)])]
+
+
+def _through_link(graph: Graph, tree: Lowered, parts: list[str]) -> str:
+    rows = graph.add("Shape", tree.inputs[(tree.tested or [0])[0]].name)
+    scores = graph.add("Sum", graph.add("Expand", tree.base, rows), *parts)
+    if tree.scaling != (0, 1):
+        scores = graph.add("Add", tree.scaling[0], graph.add("Mul", tree.scaling[1], scores))
+    if tree.link == "logit":
+        scores = graph.add("Mul", scores, np.array([-0.5, 0.5]))
+    if tree.link in ("logit", "softmax"):
+        return graph.add("Softmax", scores, axis=1)
+    answers = graph.add("Exp", scores) if tree.link == "log" else scores
+    if not tree.hazards:
+        return answers
+    survival = graph.add("Exp", graph.add("Mul", answers, -np.array(tree.hazards)))
+    return graph.add("Concat", answers, survival, axis=1)
 
 
 def _route(graph: Graph, tree: Lowered, root: int, inputs: dict[int, str]) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""A tree as a Python module that needs the standard library alone."""
+"""A model as a Python module that needs the standard library alone."""
 
 import importlib.resources
 from typing import Any
@@ -6,31 +6,34 @@ from typing import Any
 from .._kernels.arithmetic import TIE
 from .._model.targets import Classes
 from .._model.terms import Terms
+from .._view.card_view import MAX_REASONS, CardView, view_of
 from .._view.facts import IS_BLENDED, IS_HALTED, IS_MISSING, IS_UNSEEN, Facts
 from .._view.lowering import Lowered, lower, lower_for
 from .._view.view import TreeView
 
-_HEAD = '''"""A decision tree. Each function takes a row, as a mapping by column name."""
+_HEAD = '''"""A fitted model. Each function takes a row, as a mapping by column name."""
 
 import datetime
 import math
 from math import inf
 
 '''
-_INVERSES = {"identity": "scores", "log": "[math.exp(score) for score in scores]"}
 
 
-def export_python(model: Any) -> str:
+def export_python(model: Any, *, times: Any = None) -> str:
     """Return the source of a module with ``predict``, ``predict_proba`` and ``explain``.
 
     Each takes a row: a mapping by column name (``"x0"``, ``"x1"`` and so on if there were none).
     ``None``, NaN and unseen categories are missing. Probabilities are a list, in the order of the
-    module's ``CLASSES``. ``explain`` gives a dict of ``prediction``, ``leaf`` and ``reason``. The
-    module needs the standard library alone. A regressor's has no ``predict_proba``.
+    module's ``CLASSES``. ``explain`` gives a dict of ``prediction``, ``leaf`` (or a card's
+    ``points``) and ``reason``. The module needs the standard library alone. A regressor's has
+    no ``predict_proba``.
 
     Parameters
     ----------
-    model : fitted tree or search
+    model : fitted model or search
+    times : sequence of float, default=None
+        For a survival model: the horizons of the module's ``predict_survival`` and ``explain``.
 
     Examples
     --------
@@ -41,7 +44,7 @@ def export_python(model: Any) -> str:
     >>> module["predict"]({"x0": 3.5}), module["predict_proba"]({"x0": None})
     ('high', [0.5, 0.5])
     """
-    view = TreeView(model)
+    view = view_of(model, times=times)
     tree, inputs = lower_for("export_python", view), {}
     for place in tree.tested:
         name, sort, keys = tree.inputs[place]
@@ -55,18 +58,25 @@ def export_python(model: Any) -> str:
     }
     formulas = {node: (*x[:-1], _plain(x.terms)) for node, x in tree.formulas.items()}
     kind = "python_classes.txt" if tree.decision else "python_amounts.txt"
+    reasons = f"python_{'tree' if tree.is_one_tree else 'card'}_reasons.txt"
+    survival = (
+        dict(zip(tree.titles[1:], range(1, len(tree.titles)), strict=True))
+        if view.target.horizons
+        else {}
+    )
     return "".join(
         [
             _HEAD,
             _of_classes(tree.decision) if tree.decision else "",
             f"BASE, ROOTS = {tree.base.tolist()}, {tree.roots}\n",
+            f"LINK, (OFFSET, FACTOR) = {tree.link!a}, {tree.scaling}\n",
+            f"SURVIVAL, HAZARDS = {survival}, {tree.hazards}  # places; the baseline's\n",
             _table("INPUTS", "column: (name, sort, the code of each category)", inputs),
             _table("FORKS", "node: (terms, threshold, child by code, first, other, gaps)", forks),
             _table("LEAVES", "node: its answers", leaves),
             _table("FORMULAS", "leaf: (place of the answer, is_log, intercept, terms)", formulas),
-            _of_reasons(view, tree),
-            *map(_code, (kind, "python_tree_reasons.txt")),
-            f"\n\ndef _from_scores(scores):\n    return {_INVERSES[tree.link]}\n",
+            _of_card(view, tree) if isinstance(view, CardView) else _of_reasons(view, tree),
+            *map(_code, (kind, *["python_survival.txt"] * bool(view.target.horizons), reasons)),
             _code("python_runner.txt"),
         ]
     )
@@ -99,6 +109,18 @@ def _of_reasons(view: TreeView, tree: Lowered) -> str:
         f"STEPS = {facts.steps!a}  # of the columns that held whole numbers\n"
         f"FLAGS = {facts.flags!a}  # and of those, the ones that held only 0 and 1\n"
         f"IS_MISSING, IS_UNSEEN, ANSWERS_OTHERWISE = {wording!a}\n"
+    )
+
+
+def _of_card(view: CardView, tree: Lowered) -> str:
+    pairs = list(zip(tree.roots, view.predictor.owners, strict=True))
+    columns = {
+        feature: ([root for root, owner in pairs if owner == feature], mean.tolist())
+        for feature, mean in view.mean_points.items()
+    }
+    return _table("COLUMNS", "column: (its roots, their mean points)", columns) + (
+        f"RISK_SIGN = {view.risk_sign()}  # of more points; 0 if a move either way is a reason\n"
+        f"MAX_REASONS, REASON_UNIT = {MAX_REASONS}, {view.reason_unit!a}\n"
     )
 
 

@@ -1,4 +1,4 @@
-"""A tree as one SQL query."""
+"""A model as one SQL query."""
 
 import warnings
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from typing import Any
 
 from .._checks import check_choice
 from .._compat.extras import need
+from .._view.card_view import CardView, view_of
 from .._view.lowering import lower_for
-from .._view.view import ModelView, TreeView
 from .sql_dialects import DIALECTS, Dialect
 from .sql_names import check_input_names, result_names
 
@@ -19,11 +19,13 @@ def export_sql(
     dialect: str = "postgres",
     keep: Sequence[str] = (),
     reasons: bool = False,
+    times: Any = None,
 ) -> str:
-    """Return a ``SELECT`` that gives the tree's answers for the rows of a table.
+    """Return a ``SELECT`` that gives the model's answers for the rows of a table.
 
     Its columns are those of ``keep``, then ``prediction``, then ``probability_<class>`` in the
-    order of ``classes_``, if it has classes. NULL, NaN and unseen categories are missing. It needs
+    order of ``classes_``, if it has classes, or ``survival_<time>``.
+    NULL, NaN and unseen categories are missing. It needs
     the ``sql`` extra.
 
     Parameters
@@ -38,7 +40,10 @@ def export_sql(
     keep : sequence of str, default=()
         Columns to pass through, such as a key.
     reasons : bool, default=False
-        Add two columns at the end: ``leaf``, as ``apply`` gives it, and ``reason``, in words.
+        Add two columns at the end: ``leaf``, as ``apply`` gives it, and ``reason``, in words. A
+        scorecard has ``points`` in place of ``leaf``.
+    times : sequence of float, default=None
+        For a survival model: the horizons at which to give the survival.
 
     Examples
     --------
@@ -52,6 +57,7 @@ def export_sql(
     >>> database.close()
     """
     sqlglot = need("sqlglot", "sql", "export_sql")
+    from .sql_card_reasons import CardReasonBuilder
     from .sql_query import QueryBuilder
     from .sql_reasons import ReasonBuilder
 
@@ -62,14 +68,15 @@ def export_sql(
     keep = [keep] if isinstance(keep, str) else list(keep)
     if not _are_names(keep):
         raise ValueError(f"keep must be a list of column names; got {keep!r}.")
-    view = TreeView(model) if reasons else ModelView(model)
+    view = view_of(model, times=times)
     tree = lower_for("export_sql", view)
     rules = DIALECTS.get(dialect, Dialect())
     check_input_names(tree, keep, rules)
-    titles = ["prediction", *(f"probability_{name}" for name in view.classes)]
-    titles = result_names(titles + ["leaf", "reason"] * reasons, keep, rules)
+    further = [*(view.score_names if isinstance(view, CardView) else ["leaf"]), "reason"]
+    titles = result_names(tree.titles + further * reasons, keep, rules)
     builder = QueryBuilder(tree, dialect)
-    reasoner = ReasonBuilder(view, builder) if isinstance(view, TreeView) else None
+    kind: Any = CardReasonBuilder if isinstance(view, CardView) else ReasonBuilder
+    reasoner = kind(view, builder) if reasons else None
     query = builder.build(list(parts), keep, titles, reasoner)
     if not rules.is_tested:
         warnings.warn(

@@ -1,6 +1,5 @@
 """A lowered model as nested SELECTs: values, then leaves, then results. Imported only on use."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,7 @@ from .._view.lowering import Lowered
 from .sql_trees import BLENDED_LEAF, TreeSql
 from .sql_values import Values, as_double, case, greatest, name, source_column, too_large, total
 
-_INVERSES: dict[str, Callable[[list[Any]], list[Any]]] = {
-    "identity": lambda scores: scores,
-    "log": lambda scores: [exp.Exp(this=score) for score in scores],
-}
+_LEAST_EXPONENT = -700.0  # below which PostgreSQL refuses to take an exponential
 
 
 class QueryBuilder:
@@ -32,9 +28,10 @@ class QueryBuilder:
         ]
         self._query: Any = None
         self._carried: list[str] = []
+        self.place: Any = None  # of the predicted class, in the step of the results
 
     def build(self, table: list[str], keep: list[str], titles: list[str], reasoner: Any) -> Any:
-        tree, width = self.tree, len(self.aliases) + len(self.roots)
+        tree, width = self.tree, len(self.aliases) + 2 * len(self.roots)
         if len(keep) + max(width, 2 * len(tree.base) + 2) > limits.MAX_SQL_COLUMNS:
             raise too_large(f"would need more than {limits.MAX_SQL_COLUMNS:,} columns")
         if max(map(len, self.aliases), default=0) > (most := self.values.rules.max_summands):
@@ -47,12 +44,17 @@ class QueryBuilder:
         self._carried = list(first)
         for terms, alias in self.aliases.items():
             first[alias] = self.values.of_terms(terms, tree.inputs)
-        self._query = _select(first or {"nothing": exp.Null()}, source)
+        self._query = _select(first or {"no_value": exp.Null()}, source)
         leaves = {root.alias: root.leaf() for root in self.roots}
         leaves |= reasoner.leaves() if reasoner else {}
-        self.then(self.aliases.values() if tree.blends or tree.formulas else (), leaves)
-        self._carried += leaves
-        results = self._results() + (reasoner.results() if reasoner else [])
+        self.keep(
+            leaves or {"no_leaf": exp.Null()},
+            self.aliases.values() if tree.blends or tree.formulas else (),
+        )
+        if reasoner:
+            reasoner.prepare()
+        results = self._results()
+        results = reasoner.results(results) if reasoner else results
         named = zip([*keep, *titles], [*map(exp.column, kept), *results], strict=True)
         outputs = [exp.Alias(this=value, alias=name(title)) for title, value in named]
         return exp.Select(expressions=outputs).from_(self._fenced(), copy=False)
@@ -62,15 +64,27 @@ class QueryBuilder:
         as_they_are = {alias: exp.column(alias) for alias in (*self._carried, *passed)}
         self._query = _select(as_they_are | columns, self._fenced())
 
+    def keep(self, columns: dict[str, Any], passed: Any = ()) -> list[Any]:
+        """Add a step, whose columns all later ones have too; return those."""
+        self.then(passed, columns)
+        self._carried += columns
+        return list(map(exp.column, columns))
+
+    def points(self, places: list[int], output: int, start: float) -> Any:
+        """What some roots, by their places, add to one score."""
+        parts = (self.roots[at].answer(output) for at in places if output in self.tree.outputs[at])
+        return total([as_double(self.values.number(start)), *map(as_double, parts)])
+
     def _fenced(self) -> Any:
         for clause, count in self.values.rules.fence:
             self._query = getattr(self._query, clause)(count, copy=False)
         return self._query.subquery("step", copy=False)
 
     def _results(self) -> list[Any]:
-        tree, first, number = self.tree, self.roots[0], self.values.number
+        tree, number = self.tree, self.values.number
+        first: Any = self.roots[0] if tree.is_one_tree else None
         if tree.decision is None:
-            return [as_double(each) for each in self._answers(1)]
+            return [as_double(each) for each in self._answers(len(tree.titles))]
         k, labels = len(tree.decision.classes), tree.decision.classes.tolist()
         by_leaf = tree.decision.predict(tree.answers).tolist() if tree.is_one_tree else []
         if tree.is_one_tree and not tree.blends:
@@ -88,6 +102,7 @@ class QueryBuilder:
             best = self._if_open(greatest([exp.column(merit) for merit in merits]))
             self.then([*shares, *merits], {"best": best})
         decision = self._decision(tree.decision, list(map(self.values.literal, labels)), merits)
+        self.place = self._decision(tree.decision, list(map(self.values.literal, range(k))), merits)
         decision = first.by_leaf(by_leaf, decision) if tree.is_one_tree else decision
         return [decision, *(as_double(exp.column(share)) for share in shares)]
 
@@ -95,12 +110,28 @@ class QueryBuilder:
         """The first so many."""
         if self.tree.is_one_tree:
             return [self.roots[0].answer(output) for output in range(count)]
-        scores = {}
-        for output, base in enumerate(self.tree.base.tolist()):
-            parts = [root.answer(output) for root in self.roots]
-            scores[f"score_{output}"] = total([self.values.number(base), *map(as_double, parts)])
-        self.then((), scores)
-        return _INVERSES[self.tree.link]([exp.column(score) for score in scores])
+        tree, number, everything = self.tree, self.values.number, list(range(len(self.roots)))
+        scores = {
+            f"score_{at}": self.points(everything, at, x) for at, x in enumerate(tree.base.tolist())
+        }
+        linked = self.keep(scores)
+        if tree.scaling != (0, 1):
+            linked = [
+                exp.Paren(this=number(tree.scaling[0]) + number(tree.scaling[1]) * x)
+                for x in linked
+            ]
+        if tree.link == "identity":
+            return linked
+        if tree.link == "log":
+            risk = self._exp(linked[0])
+            return [risk, *(self._exp(number(-hazard) * risk) for hazard in tree.hazards)]
+        linked = [number(0.0), *linked] if tree.link == "logit" else linked
+        odds = self.keep({f"odds_{at}": self._exp(x) for at, x in enumerate(linked)})
+        self.then((), {"all_odds": total([each.copy() for each in odds])})
+        return [exp.Div(this=each, expression=exp.column("all_odds")) for each in odds]
+
+    def _exp(self, value: Any) -> Any:
+        return exp.Exp(this=greatest([as_double(value), self.values.number(_LEAST_EXPONENT)]))
 
     def _if_open(self, value: Any) -> Any:
         """Only for a row whose leaf does not give its class."""

@@ -25,8 +25,11 @@ class ReasonBuilder:
         root = TreeSql(self._applied, 0, self._alias, self._values, self._aliases)
         return {} if self._alias == "leaf" else {self._alias: root.leaf()}
 
-    def results(self) -> list[Any]:
-        return [exp.column(self._alias), self._reason(exp.column(self._alias))]
+    def prepare(self) -> None:
+        pass
+
+    def results(self, answers: list[Any]) -> list[Any]:
+        return [*answers, exp.column(self._alias), self._reason(exp.column(self._alias))]
 
     def states(self) -> dict[str, Any]:
         """Columns from the source: what to say of each value that it lacks, and of fractions."""

@@ -90,11 +90,12 @@ class Archive:
         for measure, _ in places.values():
             measures[np.isnan(measures[:, :, N_NODES]), measure] = error_score
         splits = evaluator.means.by_dataset(measures) if is_general else measures
-        params = [evaluator.workload.template.full_params(each) for each in self.params]
+        params = [evaluator.full_params(each) for each in self.params]
 
         table: dict[str, Any] = {"params": params}
-        for name in params[0]:
-            table[f"param_{name}"] = _column([each[name] for each in params])
+        for name in dict.fromkeys(name for each in params for name in each):
+            table[f"param_{name}"] = _column([each.get(name) for each in params])
+            table[f"param_{name}"].mask = [name not in each for each in params]
         for name, (measure, objective) in places.items():
             for index, column in enumerate(splits[:, :, measure].T):
                 table[f"split{index}_test_{name}"] = column.copy()
@@ -105,6 +106,7 @@ class Archive:
             table[f"rank_test_{name}"] = rankdata(losses, method="min").astype(np.int32)
         for name in ("n_nodes", "n_leaves", "n_terms", "cost", "column_cost"):
             table[f"mean_{name}"] = splits[:, :, MEASURES.index(name)].mean(axis=1)
+        table["mean_n_rules"] = table["mean_n_terms"].copy()
         table["length"] = np.array([evaluator.length(each) for each in self.params])
         table["error"] = [result.error for result in self.results]
         return table

@@ -1,5 +1,6 @@
 """How both searches fit."""
 
+import contextlib
 import time
 import warnings
 from numbers import Integral
@@ -15,12 +16,13 @@ from .._data.encoding import encode_sample
 from .._data.inputs import read_sample
 from .._evolution import pareto
 from .._evolution.ranking import STRATEGIES
-from .._meta import final_step, weight_kind_of
+from .._meta import final_step, target_of, weight_kind_of
 from .._storage.checkpoint import Checkpoint
 from .data.counts import with_counts_dealt
 from .data.dataset import Dataset, Split, is_collection, naming, read_dataset, read_datasets
 from .data.splits import check_folds, make_splits
 from .data.template import Template, make_template
+from .execution.cards import CardEvaluator, CardWorkload
 from .execution.evaluation import Evaluator
 from .execution.logs import choose_seed, open_checkpoint
 from .execution.objectives import SCORE
@@ -32,6 +34,7 @@ from .run import Run
 from .scoring.routing import ask_for_parts
 from .scoring.scorers import ERROR_COST, counts_plain_errors
 from .settings import Settings, check_settings
+from .shapes import ESTIMATOR, JointEvaluator, JointSpace, own_part
 from .spaces.design_space import Space
 
 
@@ -108,34 +111,53 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         deadline = None if self.max_time is None else time.time() + self.max_time
         is_general, datasets = is_collection(X, y), self._datasets(X, y, groups, sample_weight)
         seed = choose_seed(self, datasets)
-        template = make_template(self._estimator(), self._trees, seed)
-        _warn_if_costs_ignored(template, settings.scoring)
+        templates = self._templates(seed)
+        _warn_if_costs_ignored(templates[0], settings.scoring)
         datasets, splits = self._splits(datasets, seed)
-        checkpoint = open_checkpoint(self, template, datasets, splits, seed)
+        logs = [open_checkpoint(self, each, datasets, splits, seed) for each in templates]
         with open_progress(self.verbose, self.max_time) as progress:
-            varies_input = self._varies_input(template)
-            scorings, room = list(settings.scorings.values()), self.max_cache_bytes
-            workload = Workload(template, datasets, splits, scorings, varies_input, room)
-            space = self._space(workload, checkpoint, settings)
+            scorings, room = (
+                list(settings.scorings.values()),
+                self.max_cache_bytes // len(templates),
+            )
+            workloads = [
+                _kinds(x)[0](x, datasets, splits, scorings, self._varies_input(x), room)
+                for x in templates
+            ]
+            spaces: Any = [
+                self._space(*each, settings) for each in zip(workloads, logs, strict=True)
+            ]
+            is_joint = isinstance(self.estimator, list | tuple)
+            space: Any = JointSpace(spaces) if is_joint else spaces[0]
             settings = self._adapt(settings, space, datasets)
-            with open_workers(workload, self.n_jobs) as run_jobs:
-                evaluator = Evaluator(workload, run_jobs, checkpoint, self.error_score == "raise")
+            with contextlib.ExitStack() as stack:
+                evaluators = [
+                    _kinds(x.template)[1](
+                        x,
+                        stack.enter_context(open_workers(x, self.n_jobs)),
+                        log,
+                        self.error_score == "raise",
+                    )
+                    for x, log in zip(workloads, logs, strict=True)
+                ]
+                evaluator: Any = JointEvaluator(evaluators) if is_joint else evaluators[0]
                 run = Run(space, evaluator, settings, self.n_generations, seed)
                 context = self._init_callback_context(max_subtasks=run.n_steps)
                 data = {} if is_general else {"X": X, "y": y}
                 context.call_on_fit_task_begin(estimator=self, **data)
                 history = self._follow(run, context, data, progress, started, deadline)
                 found = self._conclude(run, is_general)
-        workload.cache.clear()  # to make room for the refit
+        for workload in workloads:
+            workload.cache.clear()  # to make room for the refit
 
         found |= {"_history": history, "n_generations_": len(history["generation"])}
         found |= {"splits_": splits if is_general else splits[0], "_seed_used": seed}
         found |= {"n_splits_": len(splits if is_general else splits[0]), "_is_general": is_general}
         found |= self._space_facts(space)
         if self.refit:
-            found |= _refit(template, found["best_params_"], datasets, is_general)
-        elif not template.has_transformers:
-            _warn_of_data(template, datasets)
+            found |= self._refit(templates[0], found["best_params_"], datasets, is_general)
+        elif not templates[0].has_transformers:
+            _warn_of_data(templates[0], datasets)
         _warn_if_single_leaf(found, datasets)
         # Only now, so that a fit that fails leaves an earlier one whole.
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -148,11 +170,31 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
     def _space_facts(self, space: Any) -> dict[str, Any]:
         return {}
 
-    def _estimator(self) -> Any:
-        return self._trees[0]() if self.estimator is None else self.estimator
+    def _estimators(self) -> list[Any]:
+        if isinstance(self.estimator, list | tuple) and len(self.estimator):
+            return list(self.estimator)
+        return [self._trees[0]() if self.estimator is None else self.estimator]
+
+    def _templates(self, seed: int) -> list[Template]:
+        if isinstance(self.estimator, list | tuple) and not hasattr(self, "search_space"):
+            raise ValueError("Only MOHeadDTSearch takes a list of estimators.")
+        templates = [make_template(each, self._trees, seed) for each in self._estimators()]
+        for kind in (lambda x: type(target_of(x)).__name__.lower(), weight_kind_of):
+            if len(found := sorted(set(map(kind, self._estimators())))) > 1:
+                raise ValueError(
+                    f"The estimators must agree on their target and weights, but have {found}."
+                )
+        return templates
+
+    def _refit(
+        self, template: Template, params: dict[str, Any], datasets: list[Dataset], is_general: bool
+    ) -> dict[str, Any]:
+        if ESTIMATOR in params:
+            template = make_template(params[ESTIMATOR], self._trees, 0)
+        return _refit(template, own_part(params), datasets, is_general)
 
     def _datasets(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> list[Dataset]:
-        is_raw = bool(final_step(self.estimator)[1])
+        is_raw = any(final_step(each)[1] for each in self._estimators())
         if not is_collection(X, y):
             datasets = [read_dataset(None, X, y, sample_weight, groups, is_raw, self._target)]
         elif groups is None and sample_weight is None:
@@ -195,7 +237,9 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
             step.call_on_fit_task_begin(estimator=self, **data)
             row = {"generation": generation, **next(steps)}
             rows.append(row | {"elapsed_time": time.monotonic() - started})
-            progress.report(rows[-1])
+            # The last generation can differ from the best so far, so then all must be bred.
+            is_done = run.is_used_up and self.selection != "last_generation"
+            progress.report(rows[-1], run.size_of_the_best(), is_done)
             stop = step.call_on_fit_task_end(
                 estimator=self,
                 reconstruction_attributes=lambda: self._so_far(run, _by_column(rows)),
@@ -211,7 +255,7 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
                     ConvergenceWarning,
                     stacklevel=4,
                 )
-            if stop or is_late or self._has_stalled(rows):
+            if stop or is_done or is_late or self._has_stalled(rows):
                 break
         return _by_column(rows)
 
@@ -227,7 +271,9 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         is_general = workload.datasets[0].name is not None
         found = self._conclude(run, is_general, warn=False)
         found |= {"_history": history, "_is_general": is_general}
-        refitted = _refit(workload.template, found["best_params_"], workload.datasets, is_general)
+        refitted = self._refit(
+            workload.template, found["best_params_"], workload.datasets, is_general
+        )
         return found | refitted
 
     def _conclude(self, run: Run, is_general: bool, warn: bool = True) -> dict[str, Any]:
@@ -254,15 +300,21 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
         }
 
     def _score_datasets(self, datasets: Any) -> float:
-        winner = clone(self._estimator()).set_params(**self.best_params_)
+        winner = self._unfitted(self.best_params_)
         template = make_template(winner, self._trees, self._seed_used)
         datasets, splits = self._splits(self._datasets(datasets, None, None, None), self._seed_used)
         scoring = [self._scorings()[self._score_name()]]
-        workload = Workload(template, datasets, splits, scoring, False, self.max_cache_bytes)
+        workload = _kinds(template)[0](
+            template, datasets, splits, scoring, False, self.max_cache_bytes
+        )
         with open_workers(workload, self.n_jobs) as run_jobs:
-            evaluator = Evaluator(workload, run_jobs, Checkpoint(), raises=True)
+            evaluator = _kinds(template)[1](workload, run_jobs, Checkpoint(), raises=True)
             measures = evaluator.results([{}])[0].measures
         return float(evaluator.means.by_dataset(measures[None])[0, :, SCORE].mean())
+
+
+def _kinds(template: Template) -> tuple[type[Workload], type[Evaluator]]:
+    return (CardWorkload, CardEvaluator) if template.is_card else (Workload, Evaluator)
 
 
 def _by_column(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
@@ -304,7 +356,7 @@ def _warn_if_single_leaf(found: dict[str, Any], datasets: list[Dataset]) -> None
     size = tree.node_count if tree else found["cv_results_"]["mean_n_nodes"][found["best_index_"]]
     if size == 1 and datasets[0].target.decides and datasets[0].strata.any():
         warnings.warn(
-            "The winning tree is a single leaf, which gives every row the same answer. If a class "
+            "The winner is a single leaf, which gives every row the same answer. If a class "
             "is rare, try scoring='roc_auc', 'neg_log_loss' or 'balanced_accuracy', or an "
             "estimator with a cost_matrix. If a size tolerance chose it, try "
             "strategy='single'. If the weights count rows, say weight_kind='counts'.",

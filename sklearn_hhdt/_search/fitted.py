@@ -1,7 +1,7 @@
 """What a search offers once it is fitted."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,23 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import check_integer
 from .._compat.display import ExtendedDisplay, tree_as_html
 from .._criteria import Criterion
-from .._design.description import describe
 from .._estimators.model import accept_any_table
 from .._meta import HoldsWinner, final_step, leading_steps, target_of
 from .._model.targets import Target
 from .._storage.state import PlainState
 from .data.dataset import is_collection, read_dataset
 from .scoring.scorers import apply_scorer, check_scorings, get_scorer, scoring_for, takes_weights
+from .shapes import ESTIMATOR, own_part
+
+
+def _winner_has(method: str) -> Callable[[Any], bool]:
+    def check(search: Any) -> bool:
+        models = (
+            [search.best_estimator_] if hasattr(search, "best_estimator_") else search._estimators()
+        )
+        return any(hasattr(final_step(model)[0], method) for model in models)
+
+    return check
 
 
 class FittedSearch(
@@ -28,6 +38,7 @@ class FittedSearch(
 ):
     scoring: Any
     refit: Any
+    objectives: Any
     cv_results_: dict[str, Any]
     best_index_: int
     best_params_: dict[str, Any]
@@ -39,8 +50,21 @@ class FittedSearch(
     _is_general: bool
     _seed_used: int
 
-    def _estimator(self) -> Any:
+    def _estimators(self) -> list[Any]:
         raise NotImplementedError
+
+    def _estimator(self) -> Any:
+        """The first, which says what kind of target there is."""
+        return self._estimators()[0]
+
+    @property
+    def _objectives(self) -> Any:
+        return self.objectives
+
+    def _unfitted(self, params: dict[str, Any]) -> Any:
+        """The estimator of a row's parameters."""
+        estimator = params.get(ESTIMATOR, self._estimator())
+        return clone(estimator).set_params(**clone(own_part(params), safe=False))
 
     def _scorings(self) -> dict[str, Any]:
         return check_scorings(scoring_for(self._target, self.scoring))
@@ -74,7 +98,7 @@ class FittedSearch(
         return self.best_estimator_
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predict classes, or a regressor's amounts, with ``best_estimator_``."""
+        """Predict classes, amounts or risks with ``best_estimator_``."""
         return self._model().predict(X)
 
     @available_if(lambda search: search._target.decides)
@@ -86,6 +110,21 @@ class FittedSearch(
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Predict the logarithms of class probabilities with ``best_estimator_``."""
         return self._model().predict_log_proba(X)
+
+    @available_if(_winner_has("predict_points"))
+    def predict_points(self, X: Any) -> np.ndarray:
+        """Return the scores of the winning card."""
+        return final_step(self._model())[0].predict_points(self._transformed(X))
+
+    @available_if(_winner_has("predict_survival"))
+    def predict_survival(self, X: Any, times: Any) -> np.ndarray:
+        """Return the winner's survival, as an array of rows by times."""
+        return final_step(self._model())[0].predict_survival(self._transformed(X), times)
+
+    @available_if(_winner_has("predict_survival"))
+    def predict_survival_function(self, X: Any) -> np.ndarray:
+        """Return the winner's function from times to survival, for each row."""
+        return final_step(self._model())[0].predict_survival_function(self._transformed(X))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Score the winner by ``scoring``.
@@ -103,10 +142,12 @@ class FittedSearch(
         weights = dataset.weights if is_weighted else None
         return apply_scorer(scoring, model, X, dataset.y, weights)
 
+    @available_if(_winner_has("apply"))
     def apply(self, X: Any) -> np.ndarray:
         """Return the leaf of the winning tree that each row reaches."""
         return final_step(self._model())[0].apply(self._transformed(X))
 
+    @available_if(_winner_has("apply"))
     def decision_path(self, X: Any) -> Any:
         """Return which nodes of the winning tree each row passes, as a sparse array."""
         return final_step(self._model())[0].decision_path(self._transformed(X))
@@ -121,7 +162,7 @@ class FittedSearch(
         check_is_fitted(self)
         rows = self.cv_results_["params"]
         params = rows[check_integer("index", index, -len(rows), len(rows) - 1)]
-        return clone(self._estimator()).set_params(**clone(params, safe=False))
+        return self._unfitted(params)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -174,7 +215,7 @@ class FittedSearch(
             "mean_cost",
             "length",
         )
-        later = ["mean_n_leaves", "mean_n_terms", "mean_column_cost"]
+        later = ["mean_n_leaves", "mean_n_terms", "mean_n_rules", "mean_column_cost"]
         later += [name for name in self.cv_results_ if name.startswith("mean_test_")]
         names += tuple(name for name in later if name in self.cv_results_)
         columns = {name: [self.cv_results_[name][row] for row in self._front] for name in names}
@@ -186,30 +227,28 @@ class FittedSearch(
         return self._describe_row(self.best_index_)
 
     def _describe_row(self, row: int) -> str:
-        classifier, prefix = final_step(self._estimator())
-        params = self.cv_results_["params"][row].items()
-        own = classifier.get_params(deep=False) | {k.removeprefix(prefix): v for k, v in params}
-        winner = final_step(getattr(self, "best_estimator_", classifier))[0]
-        return describe(own, *winner._known_data())
+        model = final_step(self.estimator_at(row))[0]
+        winner = final_step(getattr(self, "best_estimator_", model))[0]
+        return model._describe(model._checked_params(), *winner._known_data())
 
     def _more_html(self) -> str:
         if not hasattr(self, "cv_results_"):
             return ""
         tree = final_step(getattr(self, "best_estimator_", None))[0]
-        return self._summary_html() + (tree_as_html(self) if hasattr(tree, "tree_") else "")
+        return self._summary_html() + (tree_as_html(self) if hasattr(tree, "_columns") else "")
 
     def _summary_html(self) -> str:
-        results = self.cv_results_
+        results, unit = self.cv_results_, "rules" if "n_rules" in self._objectives else "nodes"
         lines = [
             f"<tr><th>{title}</th><td style='text-align:left'>"
             f"{html.escape(self._describe_row(row))}</td>"
             f"<td>{results['mean_test_score'][row]:.3f}</td>"
-            f"<td>{results['mean_n_nodes'][row]:.1f}</td></tr>"
+            f"<td>{results[f'mean_n_{unit}'][row]:.1f}</td></tr>"
             for title, row in (("Winner", self.best_index_), ("Start", 0))
         ]
         return (
             "<table><tr><th></th><th style='text-align:left'>Design</th><th>Score</th>"
-            f"<th>Nodes</th></tr>{''.join(lines)}</table>"
+            f"<th>{unit.title()}</th></tr>{''.join(lines)}</table>"
             f"<p>{len(results['params']):,} candidates in {len(self._history['generation']):,} "
             "generations. The winner's score is optimistic, since the same folds chose it.</p>"
         )

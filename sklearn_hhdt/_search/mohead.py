@@ -7,11 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from .._compat.docstrings import with_shared_docs
-from .._estimators import HeadDTClassifier, HeadDTRegressor
+from .._estimators import CARDS, HeadDTClassifier, HeadDTRegressor
+from .._estimators.survival import HeadDTSurvival
 from .._evolution.ranking import STRATEGIES
 from .._meta import final_step
 from .._model.losses import loss_named_in
 from .._model.targets import Amounts, Classes, Target
+from .._model.times import Times
 from .._public import public
 from .._storage.checkpoint import Checkpoint
 from .base import BaseSearch
@@ -24,13 +26,13 @@ from .run import Run
 from .scoring.scorers import counts_plain_errors, score_tolerance
 from .selection import with_brier_score
 from .settings import Settings
-from .spaces.default_space import Aims, amount_recipe, class_recipe
+from .spaces.default_space import Aims, amount_recipe, card_recipe, class_recipe, survival_recipe
 from .spaces.design_space import DesignSpace, read_request, varies_input
 from .spaces.frozen_spaces import format1_space, format2_recipe, published_space
 from .spaces.paths import Recipe, space_of_paths
 from .spaces.probing import asks_for_probabilities
 
-_RECIPES = {Classes: class_recipe, Amounts: amount_recipe}
+_RECIPES = {Classes: class_recipe, Amounts: amount_recipe, Times: survival_recipe}
 _SPACE, _FIRST_OF_TODAYS_SPACE = "the space", 3
 
 
@@ -43,13 +45,14 @@ class MOHeadDTSearch(BaseSearch):
 
     Parameters
     ----------
-    estimator : HeadDTClassifier, HeadDTRegressor or Pipeline, default=None
-        The tree, or a pipeline ending in one. A parameter that you give, even at its default
-        value, holds for every candidate. None is ``HeadDTClassifier()``. A regressor's
-        ``leaf_terms`` is only an upper bound.
+    estimator : tree, scorecard, Pipeline or list of them, default=None
+        None is ``HeadDTClassifier()``. A parameter that you give, even at its default value, holds
+        for every candidate; a regressor's ``leaf_terms`` is only an upper bound. A list, such as
+        ``[tree, card]``, puts all on one front, and each row's ``params`` then has
+        ``"estimator"``. With a card, the size is ``n_rules``.
     search_space : dict, default=None
         Lists of values that replace the grids of the parameters named; one value fixes a
-        parameter. ``criterion`` may list formulas.
+        parameter. ``criterion`` may list formulas. Of several estimators, each takes its own.
     strategy : str, default="lexicographic"
         ``"single"`` (HEAD-DT), ``"lexicographic"`` (MOHEAD-L), ``"pareto"`` (MOHEAD-P),
         ``"weighted"``, ``"nsga2"``, ``"spea2"``, ``"random"`` as a control, or ``"exhaustive"``,
@@ -73,7 +76,7 @@ class MOHeadDTSearch(BaseSearch):
     True
     """
 
-    _trees = (HeadDTClassifier, HeadDTRegressor)
+    _trees = (HeadDTClassifier, HeadDTRegressor, HeadDTSurvival, *CARDS)
     _strategies = (*STRATEGIES, "exhaustive")
 
     search_space: Any
@@ -135,23 +138,46 @@ class MOHeadDTSearch(BaseSearch):
             for x in ("loss", "power")
             if np.size(named.get(x, ()))
         }
-        is_ours = firsts and isinstance(tree, HeadDTRegressor)
+        is_ours = firsts and hasattr(tree, "power")
         return (
             Amounts(loss_named_in(tree.get_params(False) | firsts)) if is_ours else super()._target
         )
 
     def _varies_input(self, template: Template) -> bool:
-        return varies_input(template, self.search_space)
+        return varies_input(template, self._space_for(template))
+
+    def _space_for(self, template: Template) -> Any:
+        """Without the parameters that only the other estimators have."""
+        if not isinstance(self.search_space, Mapping):
+            return self.search_space
+        own = template.tree.get_params(False)
+        others = {
+            name for each in self._estimators() for name in final_step(each)[0].get_params(False)
+        }
+        short = {name: str(name).rpartition("__")[2] for name in self.search_space}
+        return {
+            name: x
+            for name, x in self.search_space.items()
+            if short[name] in own or short[name] not in others
+        }
+
+    @property
+    def _objectives(self) -> Any:
+        """A card has no nodes, so by default its size is in rules."""
+        has_card = any(isinstance(final_step(each)[0], CARDS) for each in self._estimators())
+        is_default = isinstance(self.objectives, tuple) and self.objectives == ("score", "n_nodes")
+        return ("score", "n_rules") if has_card and is_default else self.objectives
 
     def _space(self, workload: Workload, checkpoint: Checkpoint, settings: Settings) -> DesignSpace:
-        format = checkpoint.started_in
-        request = read_request(workload.template, self.search_space, holds_defaults=format > 2)
+        format, template = checkpoint.started_in, workload.template
+        request = read_request(template, self._space_for(template), holds_defaults=format > 2)
         is_published = self.initialization != "seeded" or self.strategy == "exhaustive"
-        if not self._target.decides and is_published:
+        is_other = template.is_card or len(self._estimators()) > 1 or not self._target.decides
+        if is_other and is_published:
             raise ValueError(
                 "The published space, of paper(), initialization='random' and strategy="
-                "'exhaustive', is made of criteria and pruners for classes. Search a regressor in "
-                "the default space."
+                "'exhaustive', is made of criteria and pruners for one tree of classes. Search a "
+                "regressor, a survival model or a scorecard in the default space."
             )
         if format < _FIRST_OF_TODAYS_SPACE and not is_published:
             logging.getLogger("sklearn_hhdt").warning(
@@ -165,6 +191,7 @@ class MOHeadDTSearch(BaseSearch):
         if _SPACE not in checkpoint.known:
             is_soft = asks_for_probabilities(settings.scoring, workload, checkpoint)
             make = format2_recipe if format == 2 else _RECIPES[type(self._target)]
+            make = card_recipe if template.is_card else make
             recipe = make(request, workload, Aims(is_soft, *_further_aims(settings)))
             checkpoint.record({_SPACE: recipe._asdict()})
         else:
@@ -182,8 +209,7 @@ class MOHeadDTSearch(BaseSearch):
         """The Brier score helps only where it wants what the user does: few errors of any kind."""
         own = run.workload.template.own_params
         applies = (
-            isinstance(run.space, DesignSpace)
-            and run.space.is_default
+            getattr(run.space, "is_default", False)
             and self.strategy not in ("single", "weighted")
             and len(run.settings.columns) > 1
             and "score" not in (self.tolerances or {})

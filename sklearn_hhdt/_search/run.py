@@ -13,6 +13,7 @@ from .._evolution.ranking import best_first
 from .archive import INVALID, Archive
 from .execution.evaluation import Evaluator
 from .execution.jobs import OutOfTime
+from .execution.objectives import OBJECTIVES
 from .exhaustive import N_BEST_KEPT, Enumeration
 from .settings import Settings
 from .spaces.design_space import Space
@@ -47,6 +48,26 @@ class Run:
             print(message, file=sys.stderr, flush=True)
         elif plan.n_plans > N_BEST_KEPT:
             logging.getLogger("sklearn_hhdt").warning(message)
+
+    @property
+    def is_used_up(self) -> bool:
+        """Whether every design of a default space has been scored."""
+        space: Any = self.space
+        return getattr(space, "is_default", False) and len(self.archive.params) >= space.n_distinct
+
+    def size_of_the_best(self) -> str:
+        """In the unit of the user's budget or objective."""
+        template, seen = self.workload.template, self.archive.objectives
+        unit = "leaves" if template.own_params.get("max_leaf_nodes") else "nodes"
+        unit = "rules" if template.is_card else unit
+        names = [OBJECTIVES[column] for column in self.settings.columns if column < len(OBJECTIVES)]
+        unit = "rules" if "n_terms" in names else "leaves" if "n_leaves" in names else unit
+        seen = np.concatenate([seen, self._enumeration.objectives]) if self._enumeration else seen
+        sizes = seen[
+            seen[:, 0] == np.nanmin(seen[:, 0]),
+            OBJECTIVES.index(f"n_{unit}".replace("rules", "terms")),
+        ]
+        return f"{sizes.min():.1f} {unit}"
 
     def describe_work(self) -> str:
         grown = self.workload.trees.n_grown  # in this process

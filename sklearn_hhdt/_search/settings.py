@@ -65,10 +65,11 @@ def check_settings(search: Any) -> Settings:
         raise ValueError(f"checkpoint must be the path of a folder; got {search.checkpoint!r}.")
 
     places = _places_of_objectives(list(scorings))
-    columns = _check_objectives(search.objectives, places)
+    columns = _check_objectives(search._objectives, places)
     if isinstance(search.refit, str) and columns[0] == 0:  # as in GridSearchCV, it names the score
         columns = list(dict.fromkeys([places[search.refit], *columns[1:]]))
-    sizes = (places["n_nodes"], places["n_leaves"])
+    sizes = [places["n_nodes"], places["n_leaves"]]
+    sizes += [places["n_rules"]] * ("n_rules" in np.atleast_1d(search._objectives))
     ranking = Ranking(
         search.strategy,
         _per_objective("tolerances", search.tolerances, TOLERANCES, places)[columns],
@@ -82,7 +83,7 @@ def _places_of_objectives(scores: list[str]) -> dict[str, int]:
     places = {name: place for place, name in enumerate((*OBJECTIVES, *scores[1:]))}
     if len(places) < len(OBJECTIVES) + len(scores) - 1 or places.get(scores[0]):
         raise ValueError(f"scoring may not use the names of other objectives: {OBJECTIVES}.")
-    return places | {scores[0]: 0}
+    return {"n_rules": places["n_terms"]} | places | {scores[0]: 0}
 
 
 def _check_objectives(objectives: Any, places: dict[str, int]) -> list[int]:

@@ -113,7 +113,7 @@ class Folds:
             dataset = self.dataset(index)
             rows = self.all[index].test
             params = preparation.params | self.for_fold(index, preparation.params)
-            encoded = encode_sample(sample, params, warn=False)
+            encoded = encode_sample(sample, params, False, self._template.tree._is_exact)
             X = encode(frame, encoded.schema, type(self._template.tree).__name__, warn=False)
             given = dataset.test_weights
             weights = np.ones(len(rows)) if given is None else given[rows]
@@ -122,20 +122,23 @@ class Folds:
 
         return self._cache.find(("encoded", index, preparation.encoding), make)
 
-    def training(self, index: int, preparation: Preparation, encoded: Encoded) -> TrainingData:
+    def taught(self, index: int, preparation: Preparation, encoded: Encoded) -> Table:
         params = preparation.params
 
-        def make_teacher() -> tuple[Teacher, int]:
+        def make() -> tuple[Teacher, int]:
             X = None if isinstance(params["teacher"], str) else self.parts(index).X
             teacher = teach(X, encoded, params)
             return teacher, teacher.nbytes + teacher.real.nbytes
 
+        teacher = self._cache.find(("teacher", index, preparation.teacher), make)
+        return taught_table(teacher, encoded, params["n_synthetic"])
+
+    def training(self, index: int, preparation: Preparation, encoded: Encoded) -> TrainingData:
         def make() -> tuple[TrainingData, int]:
-            taught = None
-            if params["teacher"] is not None:
-                teacher = self._cache.find(("teacher", index, preparation.teacher), make_teacher)
-                taught = taught_table(teacher, encoded, params["n_synthetic"])
-            training = make_training(encoded, taught)
+            has_teacher = preparation.params["teacher"] is not None
+            training = make_training(
+                encoded, self.taught(index, preparation, encoded) if has_teacher else None
+            )
             return training, training.nbytes
 
         return self._cache.find(("training", index, preparation.key), make)

@@ -8,6 +8,7 @@ from sklearn.model_selection import GroupShuffleSplit, StratifiedGroupKFold, che
 
 from ..._checks import check_integer, check_number
 from ..._induction.data.table import draw_holdout
+from ..._model.times import Times
 from ..scoring.scorers import (
     is_undefined_without_a_class,
     is_undefined_without_events,
@@ -70,10 +71,12 @@ def _untested_class(dataset: Dataset, splits: list[Split]) -> int | None:
 
 
 def _given_splits(dataset: Dataset, cv: Any) -> list[Split]:
-    splitter = check_cv(cv, dataset.y, classifier=dataset.target.decides)
+    is_by_events = isinstance(dataset.target, Times) and isinstance(cv, int)
+    y = dataset.strata if is_by_events else dataset.y
+    splitter = check_cv(cv, y, classifier=dataset.target.decides or is_by_events)
     rows = np.arange(len(dataset.labels.codes))
     try:
-        given = splitter.split(dataset.X, dataset.y, dataset.groups)
+        given = splitter.split(dataset.X, y, dataset.groups)
         splits = [(rows[train], rows[test]) for train, test in given]
     except IndexError as error:
         raise ValueError(f"cv names rows that do not exist: {error}") from error

@@ -1,4 +1,4 @@
-"""The estimator that a search varies: a classifier, or a pipeline that ends in one."""
+"""The estimator that a search varies: a model, or a pipeline that ends in one."""
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from sklearn import config_context
 from sklearn.base import clone
 
+from ..._cards.design import shared_parameters
 from ..._design.parameters import as_key, data_parameters, is_default
-from ..._estimators import TREES, EvolvedSplitTreeClassifier, HeadDTRegressor
+from ..._estimators import CARDS, TREES, EvolvedSplitTreeClassifier, HeadDTRegressor
 from ..._meta import final_step, leading_steps, open_seeds
 from ..._model.losses import LOSSES
 from ..._storage.state import constructor_defaults
@@ -40,7 +41,11 @@ class Template(NamedTuple):
     @property
     def is_stock(self) -> bool:
         """A subclass may fit or predict in its own way, so no shortcut is safe for it."""
-        return type(self.tree) in TREES
+        return type(self.tree) in (*TREES, *CARDS)
+
+    @property
+    def is_card(self) -> bool:
+        return isinstance(self.tree, CARDS)
 
     def is_changed(self, name: str) -> bool:
         """From the default of its own class."""
@@ -59,7 +64,8 @@ class Template(NamedTuple):
         return self.seeds | {self.prefix + name: value for name, value in params.items()}
 
     def preparation(self, params: dict[str, Any]) -> Preparation:
-        shaping = data_parameters(self.own_params | params)
+        params = self.own_params | params
+        shaping = data_parameters(shared_parameters(params) if self.is_card else params)
         encoding = as_key([value for name, value in shaping.items() if name not in _TEACHING])
         encoding = encoding, LOSSES.get(shaping["loss"])
         teacher = encoding, as_key(shaping["teacher"]), shaping["random_state"], shaping["loss"]
@@ -95,5 +101,5 @@ def make_template(estimator: Any, allowed: tuple[type, ...], seed: int) -> Templ
     weighted = [f"{name}__" for name in asking]
     weighted += [prefix] * (weight_request(classifier, "fit") is not False)
     return Template(
-        estimator, classifier, prefix, seeds, classifier._tree_params(), tuple(weighted)
+        estimator, classifier, prefix, seeds, classifier._checked_params(), tuple(weighted)
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._design.components import as_criterion
+from ..._design.components import DEFAULTS, as_criterion
 from ..._design.growers import refuse_unsupported
 from ..._design.parameters import PREPARING_PARAMETERS, is_default, to_plan
 from ..._induction.equivalence import essential_growth
@@ -45,7 +45,8 @@ class Evaluator:
         self.deadline: float | None = None  # by the clock that every worker has
         self.first_error: Exception | None = None
         self._run, self._raises = run, raises
-        self._own = {n: x for n, x in workload.template.own_params.items() if not is_default(n, x)}
+        own = workload.template.own_params.items()
+        self._own = {name: x for name, x in own if name in DEFAULTS and not is_default(name, x)}
         self._by_plan: dict[tuple[Hashable, Plan], Result] = {}
         self._preparations: dict[Hashable, Preparation] = {}
         self._numbers: dict[Hashable, int] = {}
@@ -67,6 +68,9 @@ class Evaluator:
             number = self._numbers.setdefault(preparation.key, len(self._numbers))
             self._preparations[key] = preparation._replace(key=number)
         return self._preparations[key]
+
+    def full_params(self, params: dict[str, Any]) -> dict[str, Any]:
+        return self.workload.template.full_params(params)
 
     def length(self, params: dict[str, Any]) -> int:
         return as_criterion(params["criterion"]).length if "criterion" in params else 0
@@ -120,7 +124,7 @@ class Evaluator:
         plans = [self.plan(params) for params in candidates]
         stops = loosest(*{plan.finish.stops for plan in plans})
         if not self.workload.scores_in_bulk:
-            order = _grouped([preparation.key for preparation in preparations])
+            order = grouped([preparation.key for preparation in preparations])
             jobs = [FitJob(-1, preparations[place], candidates[place], stops) for place in order]
             by_place = dict(zip(order, self._as_results(*self._gather(jobs)), strict=True))
             return [by_place[place] for place in range(len(candidates))]
@@ -178,7 +182,7 @@ def _as_text(value: Any) -> str:
     return fingerprint(value) if hasattr(value, "get_params") else repr(value)
 
 
-def _grouped(keys: list[Hashable]) -> list[int]:
+def grouped(keys: list[Hashable]) -> list[int]:
     """The places of some keys, with those of equal keys together."""
     firsts = {key: place for place, key in reversed(list(enumerate(keys)))}
     return sorted(range(len(keys)), key=lambda place: firsts[keys[place]])

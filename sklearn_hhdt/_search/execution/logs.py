@@ -46,6 +46,7 @@ def open_checkpoint(
         context.append(template.held_at_default)
     key, name = fingerprint([plain, splits, seed, settings, context])[:32], type(search).__name__
     is_as_released = template.weighted == ("",) and not any(is_scored_unweighted)
-    is_as_released &= datasets[0].target.decides
+    is_as_released &= datasets[0].target.decides and not template.is_card
+    is_as_released &= not isinstance(search.estimator, list | tuple)
     older = format1_key(search, plain, splits, seed) if is_as_released else None
     return Checkpoint(search.checkpoint, f"{name}-{key}", older and f"{name}-{older}")

@@ -21,16 +21,19 @@ class Progress:
         self.detail: Callable[[], str] = lambda: "preparing the folds"
         self._max_time, self._started, self._done = max_time, time.monotonic(), 0
 
-    def report(self, row: dict[str, Any]) -> None:
-        self._done = row["generation"]
-
-    def _describe(self, row: dict[str, Any]) -> str:
-        done, elapsed = row["generation"], row["elapsed_time"]
-        left = elapsed / done * (self.n_generations - done)
+    def report(self, row: dict[str, Any], size: str, is_last: bool) -> None:
+        self._done, elapsed = row["generation"], row["elapsed_time"]
+        self.n_generations = self._done if is_last else self.n_generations
+        if self._done == 1:  # which also prepares the folds, and so says little of the others
+            self._first = elapsed
+        left = (elapsed - self._first) / max(self._done - 1, 1) * (self.n_generations - self._done)
         left = left if self._max_time is None else max(0, min(left, self._max_time - elapsed))
-        return (
-            f"generation {done}/{self.n_generations}  best score {row['best_score']:.4f}  "
-            f"size {row['best_n_nodes']:.1f}  time left {_clock(left)}"
+        self._line = f"generation {self._done}/{self.n_generations}  "
+        self._line += f"best score {row['best_score']:.4f}  {size}"
+        self._line += (
+            "  every design is scored"
+            if is_last
+            else f"  time left {_clock(left)}" * (self._done > 1)
         )
 
     def _activity(self) -> str:
@@ -46,11 +49,11 @@ class _Lines(Progress):
         super().__init__(max_time)
         self._shows_all, self._last_line = shows_all, time.monotonic()
 
-    def report(self, row: dict[str, Any]) -> None:
-        super().report(row)
+    def report(self, row: dict[str, Any], size: str, is_last: bool) -> None:
+        super().report(row, size, is_last)
         every = 1 if self._shows_all else -(-self.n_generations // _MAX_LINES)
         if self._done % every == 0 or self._done == self.n_generations:
-            self._print(self._describe(row))
+            self._print(self._line)
 
     def show_life(self, ended: threading.Event) -> None:
         wait = _FIRST_WAIT
@@ -69,9 +72,9 @@ class _Bar(Progress):
         super().__init__(max_time)
         self._bar, self._task = bar, bar.add_task("starting", total=None)
 
-    def report(self, row: dict[str, Any]) -> None:
-        super().report(row)
-        state = {"total": self.n_generations, "description": self._describe(row)}
+    def report(self, row: dict[str, Any], size: str, is_last: bool) -> None:
+        super().report(row, size, is_last)
+        state = {"total": self.n_generations, "description": self._line}
         self._bar.update(self._task, completed=self._done, **state)
 
 

@@ -85,7 +85,7 @@ def _identity(workload: Workload) -> Workload:
     return workload
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=4)
 def _load(handle: Any) -> Workload:
     # A Dask future stays one if joblib finds a single worker left, and runs the jobs here.
     return pickle.loads(handle.read_bytes()) if isinstance(handle, Path) else handle.result()

@@ -16,7 +16,6 @@ from ..._induction.data.table import Table, Traits, find_traits
 from ..._induction.designing import Designer
 from ..._induction.workspace import new_results
 from ..._model.predictor import Predictor
-from ..._model.tree import formulas_of
 from ..data.cache import Cache
 from ..data.dataset import Dataset, Split, naming
 from ..data.folds import Folds
@@ -70,7 +69,9 @@ class Workload:
             for each, is_whole in zip(datasets, is_complete, strict=True)
         ]
         self._parts = [metric_of(scoring, datasets[0].target) for scoring in scorings]
-        self.scores_in_bulk = template.is_stock and all(map(all, self._metrics))
+        self.scores_in_bulk = (
+            template.is_stock and not template.is_card and all(map(all, self._metrics))
+        )
 
     @property
     def idle_parameters(self) -> list[str]:
@@ -156,23 +157,28 @@ class Workload:
         model = self.fit(job.fold, job.params)
         scores = [self.score(job.fold, model, each) for each in self.scorings]
         prices = costs_of_columns(model.column_costs, model._schema)
-        return _measures(scores, model._predictor, model._cost, prices)
+        return measures_of(scores, model._predictor, getattr(model, "_cost", 0), prices)
 
     def _derive(
         self, job: FitJob, designer: Designer, encoded: Encoded, test: Table
     ) -> list[float]:
-        """From a shared tree. Only a scorer that is no plain metric gets an estimator."""
+        """From a shared tree."""
         plan = to_plan(self.template.own_params, job.params)
         tree, cost = self.trees.finish(designer, job, plan, counts_rows=not all(self._parts))
-        predictor = Predictor.of_tree(encoded.target, tree, plan.finish.answering.missing_predict)
+        predictor = Predictor(encoded.target, tree, plan.finish.answering.missing_predict)
+        scores = self._scores(job, encoded, predictor.answers(test.X), tree, cost)
+        return measures_of(scores, predictor, cost, encoded.features["cost"])
+
+    def _scores(
+        self, job: FitJob, encoded: Encoded, answers: np.ndarray, *fitted: Any
+    ) -> list[float]:
+        """Only a scorer that is no plain metric gets an estimator, which adopts what was fitted."""
         if all(self._parts):
-            answers, truth = predictor.answers(test.X), self._truth(job.fold)
-            scores = [score_answers(x, encoded.target, answers, *truth) for x in self._parts if x]
-        else:
-            model = self._unfitted(job.fold, job.params)
-            model._adopt_fit(encoded, tree, cost)
-            scores = [self.score(job.fold, model, each) for each in self.scorings]
-        return _measures(scores, predictor, cost, encoded.features["cost"])
+            truth = self._truth(job.fold)
+            return [score_answers(x, encoded.target, answers, *truth) for x in self._parts if x]
+        model = self._unfitted(job.fold, job.params)
+        model._adopt_fit(encoded, *fitted)
+        return [self.score(job.fold, model, each) for each in self.scorings]
 
     def _truth(self, fold: int) -> tuple[np.ndarray, np.ndarray | None]:
         """The test rows' ``y`` and weights."""
@@ -201,9 +207,9 @@ class Workload:
         return apply_scorer(scoring, model, X, *self._truth(fold))
 
 
-def _measures(scores: list[float], model: Predictor, cost: int, prices: np.ndarray) -> list[float]:
-    (tree,), price = model.trees, prices[model.features].sum()
-    n_terms = np.count_nonzero(tree.feature >= 0) + len(tree.term_features)
-    n_terms += sum(len(formula.terms) for formula in formulas_of(tree).values())
-    sizes: Any = tree.node_count, cost, np.count_nonzero(tree.n_children == 0), n_terms
-    return [scores[0], *sizes, np.nan, price, *scores[1:]]
+def measures_of(
+    scores: list[float], model: Predictor, cost: int, prices: np.ndarray
+) -> list[float]:
+    n_nodes, n_leaves, n_terms = model.sizes
+    price = prices[model.features].sum()
+    return [scores[0], n_nodes, cost, n_leaves, n_terms, np.nan, price, *scores[1:]]

@@ -12,8 +12,13 @@ from sklearn import config_context, metrics
 from ..._checks import suggestion
 from ..._compat.libraries import ScorerParts, scorer_parts
 from ..._data.costs import cost_values, named_costs
+from ..._data.frames import read_frame
 from ..._meta import final_step
+from ..._model.labels import read_times
+from ..._model.survival_scores import brier_by_row, brier_times, concordance
 from ..._model.targets import Classes, Target
+from ..._model.times import Times
+from ..._view.unwrapping import innermost
 from ..data.dataset import Dataset
 from .routing import weight_request
 
@@ -50,7 +55,7 @@ def scoring_for(target: Target, scoring: Any) -> Any:
 def check_scoring(scoring: Any) -> Any:
     if scoring is None:
         return "accuracy"
-    names = [*metrics.get_scorer_names(), ERROR_COST]
+    names = [*metrics.get_scorer_names(), *_OWN_SCORERS]
     if isinstance(scoring, str) and scoring not in names:
         raise ValueError(f"scoring={scoring!r} is not a known scorer.{suggestion(scoring, names)}")
     if not isinstance(scoring, str) and not callable(scoring):
@@ -72,8 +77,27 @@ def _neg_error_cost(model: Any, X: Any, y: Any, sample_weight: Any = None) -> fl
     return -float(np.average(paid, weights=sample_weight))
 
 
+def _neg_integrated_brier_score(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """Over the middle 80% of these rows' follow-up, with their own censoring."""
+    found = innermost(model)
+    if not hasattr(found.estimator, "_survival_at"):
+        raise ValueError(
+            f"This score is for survival models, not {type(found.estimator).__name__}."
+        )
+    X = found.transform(X)
+    y = read_times(y, n_rows := read_frame(X).n_rows).y
+    survival = found.estimator._survival_at(X, tuple(brier_times(y).tolist()))
+    weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, float)
+    return -float(brier_by_row(y, survival, weights).sum())
+
+
+_OWN_SCORERS = {ERROR_COST: _neg_error_cost, Times.own_scoring: metrics.make_scorer(concordance)}
+_OWN_SCORERS["neg_integrated_brier_score"] = _neg_integrated_brier_score
+
+
 def get_scorer(scoring: Any) -> Any:
-    return _neg_error_cost if scoring == ERROR_COST else metrics.get_scorer(scoring)
+    is_own = isinstance(scoring, str) and scoring in _OWN_SCORERS
+    return _OWN_SCORERS[scoring] if is_own else metrics.get_scorer(scoring)
 
 
 def parts_of(scoring: Any) -> ScorerParts | None:
@@ -114,6 +138,8 @@ def allows_absent_classes(parts: ScorerParts) -> bool:
 
 def score_tolerance(scoring: Any, dataset: Dataset, is_soft: bool, tree: Any) -> float:
     """The difference in score that a smaller tree is worth, on this scorer's scale."""
+    if isinstance(dataset.target, Times):
+        return _SOFT_TOLERANCE if parts_of(scoring) else _SOFT_TOLERANCE / 4
     if not dataset.target.decides:
         return _amount_tolerance(parts_of(scoring), dataset.y, tree)
     labels = dataset.labels
@@ -134,7 +160,7 @@ def _amount_tolerance(parts: ScorerParts | None, y: np.ndarray, tree: Any) -> fl
     deviances = metrics.d2_tweedie_score, metrics.mean_poisson_deviance
     if parts and parts.metric in deviances:
         share = _DEVIANCE_TOLERANCE
-    elif tree.max_leaf_nodes or tree.leaf_terms:  # the tree is small already
+    elif not hasattr(tree, "leaf_terms") or tree.max_leaf_nodes or tree.leaf_terms:  # it is small
         share = _R2_TOLERANCES[0]
     else:
         share = float(np.clip(_R2_NOISE / np.sqrt(len(y)), *_R2_TOLERANCES))

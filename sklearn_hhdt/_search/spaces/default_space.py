@@ -31,6 +31,10 @@ _ROWS_FOR_EVOLUTION = 5_000
 _N_BUDGETS, _LEANINGS = 7, (2.0, 4.0, 10.0)
 
 
+_CARD_SIZES, _INTERACTIONS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20), 6
+_RULE_PENALTIES = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0]
+
+
 class Aims(NamedTuple):
     probabilities: bool
     cheap_columns: bool
@@ -137,3 +141,36 @@ def _amount_designs(
         return [plain | growth, smoothed]
     chooses_columns = growth if request.turns_on("column_budget") else {}
     return [plain, smoothed | chooses_columns, plain | growth | {"teacher": "auto"}]
+
+
+def survival_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
+    n_rows = measure(workload.datasets)[0]
+    designs: list[Design] = [{"teacher": "auto"}, {"teacher": None}]
+    penalties = penalty_path(_LEAST_PENALTY, max(2.0, n_rows / 30))
+    return Recipe(
+        designs, penalties, column_grids(request, workload, aims), [], [], False, "leaf_penalty"
+    )
+
+
+def card_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
+    """Under a given ``max_rules`` the path is one of penalties."""
+    n_rows, own = measure(workload.datasets)[0], request.own
+    teacher = own["teacher"] if n_rows < _ROWS_FOR_A_TEACHER else None
+    other = None if teacher else "auto" if n_rows < _ROWS_FOR_A_TEACHER else teacher
+    usual: Design = {"teacher": teacher, "slopes": "auto", "interactions": 0, "rule_penalty": 0.0}
+    designs = [
+        usual,
+        usual | {"teacher": other},
+        usual | {"teacher": None, "interactions": _INTERACTIONS},
+    ]
+    if not any(map(request.turns_on, ("max_points", "scale"))):
+        designs.append(usual | {"teacher": None, "slopes": False})
+    grids = column_grids(request, workload, aims)
+    if "max_rules" in request.held and "max_rules" not in request.named:
+        designs = [
+            {name: x for name, x in each.items() if name != "rule_penalty"} for each in designs
+        ]
+        return Recipe(designs, _RULE_PENALTIES, grids, [], [], aims.probabilities, "rule_penalty")
+    least = workload.n_given_rules  # type: ignore[attr-defined]
+    sizes = sorted({max(size, least) for size in _CARD_SIZES})
+    return Recipe(designs, sizes, grids, [], [], aims.probabilities, "max_rules")

@@ -109,6 +109,7 @@ class DesignSpace:
         self.size = math.prod(axis.size for axis in self.axes)
         sizes = np.array([n for axis in axes for n in axis.gene_sizes])
         self.species: Species = Genes(sizes)
+        self.gene_sizes = sizes
         keys = dict.fromkeys(self._nearest(request.own | changes) for changes in founders)
         genomes = [self._genome(key) for key in keys]
         self.founders = np.array(genomes, int).reshape(len(keys), len(sizes))
@@ -116,6 +117,10 @@ class DesignSpace:
     @property
     def is_default(self) -> bool:
         return self._start is not None
+
+    @property
+    def n_distinct(self) -> int:
+        return math.prod(len(axis.designs) for axis in self.axes) + self.is_default
 
     @property
     def baseline(self) -> Key:
@@ -184,9 +189,10 @@ def read_request(template: Template, search_space: Any, holds_defaults: bool = T
     own = {name: _plain(name, x) for name, x in template.tree.get_params(False).items()}
     if search_space is not None and not isinstance(search_space, Mapping):
         raise ValueError(f"search_space must be a dict of lists of values; got {search_space!r}.")
-    changed = [name for name in DEFAULTS if template.is_changed(name)]
+    names = DEFAULTS | own
+    changed = [name for name in names if template.is_changed(name)]
     held = [*changed, *template.held_at_default * holds_defaults]
-    held = [name for name in DEFAULTS if name in held and name != "random_state"]
+    held = [name for name in names if name in held and name != "random_state"]
     grids = {name: [own[name]] for name in held if name in genome.GRIDS}
     for full_name, given in (search_space or {}).items():
         name = str(full_name).removeprefix(template.prefix)

@@ -18,11 +18,12 @@ class Recipe(NamedTuple):
     """All that a release chooses of a default space, as plain data that a checkpoint keeps."""
 
     designs: list[Design]  # which all have the same keys
-    penalties: list[float]
+    penalties: list[Any]
     grids: dict[str, list[Any]]  # besides the user's
     idle: list[str]  # the parameters that the data cannot judge
     ensured: list[str]  # those in which the estimator's own design follows the first of ours
     has_stopgap: bool
+    size: str = ""  # the one parameter of the path, whose values are then ``penalties``
 
 
 def measure(datasets: list[Dataset]) -> tuple[float, float]:
@@ -39,7 +40,10 @@ def space_of_paths(request: Request, recipe: Recipe) -> DesignSpace:
     # What the user sets or lists replaces the designs' own choice.
     given = [name for name in designs[0] if request.mentions(name)]
     designs = [{name: x for name, x in each.items() if name not in given} for each in designs]
-    sizes = _size_path(request, recipe.penalties)
+    if recipe.size:  # of a model that has no pruners to choose among
+        sizes = single_axis(recipe.size, request.grid(recipe.size, recipe.penalties))
+    else:
+        sizes = _size_path(request, recipe.penalties)
     others = [name for name in dict.fromkeys([*given, *named]) if name not in sizes.designs[0]]
     axes = [Axis([[each] for each in _distinct(designs)])]
     axes += [single_axis(name, request.grid(name, ())) for name in others]

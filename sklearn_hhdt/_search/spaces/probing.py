@@ -22,7 +22,7 @@ def asks_for_probabilities(scoring: Any, workload: Workload, checkpoint: Checkpo
         return checkpoint.known[_NAME]
     calls: list[None] = []
     try:
-        classifier = workload.fit(0, _STUMP)
+        classifier = workload.fit(0, {"teacher": None} if workload.template.is_card else _STUMP)
         method = classifier.predict_proba
 
         @functools.wraps(method)

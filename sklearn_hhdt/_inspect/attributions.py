@@ -12,6 +12,7 @@ import numpy as np
 
 from .._compat.extras import need
 from .._kernels.interruption import batches
+from .._view.card_view import CardView, view_of
 from .._view.lowering import Lowered, lower, shares_of_rows
 from .._view.view import TreeView
 from .rows import read_rows
@@ -26,7 +27,7 @@ def shap_values(model: Any, X: Any) -> Any:
     Its shape is rows × features × classes; for a regressor they are of ``predict``, without the
     last axis. A missing value is explained like any other. After a pipeline's transformers, the
     features are the columns that reach the tree. It needs the ``shap`` extra, and refuses a tree
-    with sums or formulas.
+    with sums or formulas. A scorecard's are of ``predict_points``, and have its shape.
 
     Parameters
     ----------
@@ -40,8 +41,8 @@ def shap_values(model: Any, X: Any) -> Any:
     >>> shap_values(tree, [[3.5]]).values.tolist()
     [[[0.5, -0.5]]]
     """
-    shap, view = need("shap", "shap", "shap_values"), TreeView(model)
-    if view.tree.n_terms.any() or view.formulas:
+    shap, view = need("shap", "shap", "shap_values"), view_of(model)
+    if isinstance(view, TreeView) and (view.tree.n_terms.any() or view.formulas):
         cause = "formulas of leaf_terms" if view.formulas else "sums"
         raise ValueError(
             f"SHAP values cannot be exact for a tree with {cause}, which have no answer when only "
@@ -50,10 +51,14 @@ def shap_values(model: Any, X: Any) -> Any:
             "columns=X.columns).astype(X.dtypes)), X[:50].to_numpy())"
             ".shap_values(X[:10].to_numpy())"
         )
-    rows, tree = read_rows(view, X), lower(view)
-    values, outputs = np.zeros((*rows.encoded.shape, rows.answers.shape[1])), view.classes
-    for batch in batches(len(values), 4 * (1 + int(view.tree.depth[-1])) ** 2):
-        base = _add_values(tree, rows.encoded[batch], values[batch])
+    rows, n_scores = read_rows(view, X), len(view.predictor.base)
+    values = np.zeros((*rows.encoded.shape, n_scores))
+    if isinstance(view, CardView):
+        base, outputs = _add_points(view, rows.encoded, values), view.classes * (n_scores > 1)
+    else:
+        tree, outputs = lower(view), view.classes
+        for batch in batches(len(values), 4 * (1 + int(view.tree.depth[-1])) ** 2):
+            base = _add_values(tree, rows.encoded[batch], values[batch])
     return shap.Explanation(
         values if outputs else values[..., 0],
         base_values=np.tile(base, (len(values), 1) if outputs else len(values)),
@@ -62,6 +67,19 @@ def shap_values(model: Any, X: Any) -> Any:
         feature_names=view.features,
         output_names=outputs or None,
     )
+
+
+def _add_points(view: CardView, X: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """As `_add_values`. A part under a further step is a product of two factors."""
+    base = view.card.base.copy()
+    for part, tally in zip(view.card.parts, view.facts["parts"], strict=True):
+        points, applies = part.own_points(X), part.applies(X)[:, None]
+        mean, share = np.array(tally["own_mean"]), 1.0 if part.when is None else tally["share"]
+        out[:, part.feature] += (points - mean) * (applies + share) / 2
+        if part.when is not None:
+            out[:, part.when.feature] += (applies - share) * (points + mean) / 2
+        base += mean * share
+    return base
 
 
 def _add_values(tree: Lowered, X: np.ndarray, out: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from .._data.inputs import read_weights
 from .._induction.data.survey import tally_bins
 from .._model.intervals import Groups
 from .._model.weighing import RELATIVE
-from .._view.view import TreeView
+from .._view.card_view import CardView, view_of
+from .._view.view import TreeView, or_usual
 from .rows import read_rows, segments_of
 from .shifts import ACT, LOOK, STATUSES, STEADY, Shift, shift_between
 
@@ -23,7 +24,13 @@ _OUTCOME_ERRORS = {LOOK: 3.0, ACT: 5.0}  # standard errors, of the batch and of 
 
 
 def drift_report(
-    model: Any, X: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    by: Any = None,
+    times: Any = None,
 ) -> Bunch:
     """Compare new rows with the training rows. It needs no labels, but can use them.
 
@@ -36,6 +43,8 @@ def drift_report(
         Counts make a row so many cases. Other weights, such as exposure, bear on ``y`` alone.
     by : array-like of shape (n_samples,), default=None
         A period, or any other label, for each row.
+    times : sequence of float, default=None
+        For a survival model with ``y``: the horizons. By default one, near the median follow-up.
 
     Returns
     -------
@@ -62,7 +71,7 @@ def drift_report(
     """
     import pandas as pd
 
-    view = TreeView(model)
+    view = view_of(model, times=or_usual(times))
     view.found.warn_of_samplers("its training shares are not those of the rows that it was given.")
     watch = _Watch(view, X, y, sample_weight)
     report = watch.compare(slice(None))
@@ -116,7 +125,7 @@ def _by_period(watch: "_Watch", by: Any, names: Any) -> Any:
 class _Watch:
     """Rows that are read once, of which any part can be compared with training."""
 
-    def __init__(self, view: TreeView, X: Any, y: Any, sample_weight: Any) -> None:
+    def __init__(self, view: TreeView | CardView, X: Any, y: Any, sample_weight: Any) -> None:
         with kept_filters(".* was not seen in fit"):  # the report says so
             self._view, self._rows = view, read_rows(view, X)
         n_rows, self.parts = len(self._rows.encoded), segments_of(view)
@@ -188,16 +197,18 @@ class _Watch:
         whole = Groups(np.zeros(len(answers), np.intp), 1, weights, self._are_counts)
         # The model's own mean is only as sure as its training rows made it.
         widening = np.sqrt(1 + np.nan_to_num(whole.effective_rows[0] / self.parts.trained.sum()))
-        for said, truth in zip(answers.T, (each[rows] for each in truths), strict=True):
-            expected, status = whole.mean(said)[0], STEADY
+        for at, every in zip(view.target.outcomes.values(), truths, strict=True):
+            expected, truth, status = whole.mean(answers[:, at])[0], every[rows], STEADY
             for name, errors in _OUTCOME_ERRORS.items():
                 low, high = view.target.interval(
                     whole, truth, max(stats.norm.sf(errors * widening), 1e-300)
                 )
                 status = name if expected < low[0] or expected > high[0] else status
             ends = np.ravel(view.target.interval(whole, truth))
-            lines.append((expected, whole.mean(truth)[0], *ends, status))
-        index = pd.Index(view.classes or ["prediction"], name="outcome")
+            lines.append((expected, view.target.mean(whole, truth)[0], *ends, status))
+        index = pd.Index(
+            view.classes or [x or "prediction" for x in view.target.outcomes], name="outcome"
+        )
         return pd.DataFrame(lines, index, ["expected", "observed", "lower", "upper", "status"])
 
     def unseen_values(self, place: int) -> list[Any]:

@@ -5,29 +5,36 @@ from typing import Any
 import numpy as np
 
 from .._view.answers import Words, words_for
+from .._view.card_view import MAX_REASONS, CardView, view_of
 from .._view.facts import IS_MISSING, IS_UNSEEN, Facts
 from .._view.lowering import Lowered, lower, shares_of_rows
 from .._view.view import TreeView
 from .._view.wording import percent
-from .rows import read_rows
+from .rows import Rows, read_rows
 
 _MAX_LEAVES_NAMED = 4
 _KNOWN, _MISSING, _UNSEEN, _FRACTION = range(4)
 _STATES = {_MISSING: IS_MISSING, _UNSEEN: IS_UNSEEN}
 
 
-def explain_rows(model: Any, X: Any) -> Any:
+def explain_rows(model: Any, X: Any, *, times: Any = None) -> Any:
     """Return a DataFrame with each row's ``prediction``, its ``probability`` and the ``reason``.
 
     A reason states only what is true of the row. Where a missing value blends several leaves, it
     says so, and gives their shares. A regression tree has no ``probability``. If the model has a
     ``positive_class``, ``risk`` is always that class's probability.
 
+    A scorecard also gives ``points``. Its reason names up to four columns that make the row riskier
+    than the average row, worst first; for amounts, those that move it furthest; and with more
+    than two classes, those that speak most for the predicted one.
+
     Parameters
     ----------
     model : fitted tree or search, or a Pipeline ending in one
     X : table of shape (n_samples, n_features)
         A pandas index is kept.
+    times : sequence of float, default=None
+        For a survival model: the horizons at which to give the survival.
 
     Examples
     --------
@@ -39,9 +46,36 @@ def explain_rows(model: Any, X: Any) -> Any:
     """
     import pandas as pd
 
-    view = TreeView(model)
-    rows, tree = read_rows(view, X), lower(view)
-    words, facts = words_for(view), Facts(view)
+    rows = read_rows(view := view_of(model, times=times), X)
+    found = _of_card(view, rows) if isinstance(view, CardView) else {"reason": _of_tree(view, rows)}
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return pd.DataFrame(
+        view.target.summarise(rows.answers) | found | view.risks(rows.answers), index
+    )
+
+
+def _of_card(view: CardView, rows: Rows) -> dict[str, Any]:
+    X, features = rows.encoded, list(view.mean_points)
+    blames, scores = np.zeros((len(X), len(features))), view.card.scores(X)
+    predicted = view.target.decide(rows.answers) if scores.shape[1] > 1 else None
+    for at, (feature, mean) in enumerate(view.mean_points.items()):
+        moves = sum(part.of(X) for part in view.card.parts if part.feature == feature) - mean
+        if predicted is not None:
+            blames[:, at] = moves[np.arange(len(X)), predicted] - moves.mean(axis=1)
+        else:
+            blames[:, at] = (
+                view.risk_sign() * moves[:, 0] if view.risk_sign() else np.abs(moves[:, 0])
+            )
+    blames = np.floor(blames / view.reason_unit)
+    worst = np.argsort(-blames, axis=1, kind="stable")[:, :MAX_REASONS]
+    worst[np.take_along_axis(blames, worst, axis=1) <= 0] = -1
+    names = [view.features[feature] for feature in features]
+    reasons = [", ".join([names[at] for at in row if at >= 0]) for row in worst.tolist()]
+    return dict(zip(view.score_names, scores.T, strict=True)) | {"reason": reasons}
+
+
+def _of_tree(view: TreeView, rows: Rows) -> list[str]:
+    tree, words, facts = lower(view), words_for(view), Facts(view)
     states = np.zeros((len(rows.encoded), len(tested := tree.tested)), np.int8)
     for at, place in enumerate(tested):
         if_absent = np.where(rows.is_blank(place), _MISSING, _UNSEEN)
@@ -59,10 +93,7 @@ def explain_rows(model: Any, X: Any) -> Any:
             truths = {leaf: _true_of_row(tree, facts, leaf, by_feature) for leaf in leaves}
             known[key] = _reason(tree, words, ends, truths)
         reasons.append(known[key])
-    index = X.index if isinstance(X, pd.DataFrame) else None
-    return pd.DataFrame(
-        view.target.summarise(rows.answers) | {"reason": reasons} | view.risks(rows.answers), index
-    )
+    return reasons
 
 
 def _ends(tree: Lowered, X: np.ndarray) -> list[dict[int, float]]:

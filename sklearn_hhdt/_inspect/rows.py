@@ -1,4 +1,4 @@
-"""Rows that are to be explained, both as the tree reads them and as the user knows them."""
+"""Rows that are to be explained, both as the model reads them and as the user knows them."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from .._data.schema import encode
 from .._model.running import ends_of
 from .._model.weighing import COUNTS
 from .._view.answers import words_for
+from .._view.card_view import CardView
 from .._view.view import ModelView, TreeView
 
 
@@ -54,7 +55,7 @@ def weights_for(view: ModelView, given: Any, n_rows: int, user: str) -> tuple[An
 
 
 class Segments(NamedTuple):
-    """The parts into which a model divides rows, such as a tree's leaves."""
+    """The parts into which a model divides rows: a tree's leaves, or a card's ranges of score."""
 
     index: Any  # of a table about them
     rules: list[str]
@@ -63,9 +64,18 @@ class Segments(NamedTuple):
     of: Callable[[np.ndarray], np.ndarray]  # from encoded rows to their places here
 
 
-def segments_of(view: TreeView) -> Segments:
+def segments_of(view: TreeView | CardView) -> Segments:
     import pandas as pd
 
+    if isinstance(view, CardView):
+        index, sizes = pd.RangeIndex(len(view.ranges), name="range"), view.facts["ranges"]["rows"]
+        return Segments(
+            index,
+            view.ranges,
+            view.range_answers,
+            np.array(sizes),
+            lambda X: view.ranges_of(view.card.scores(X)),
+        )
     tree, words, rules = view.tree, words_for(view), dict(view.rules())
     nodes, places = list(rules), np.zeros(tree.node_count, np.intp)
     places[nodes] = np.arange(len(nodes))

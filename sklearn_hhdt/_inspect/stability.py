@@ -1,4 +1,4 @@
-"""How much of a tree would stay the same on other rows from the same source."""
+"""How much of a model would stay the same on other rows from the same source."""
 
 from collections.abc import Mapping
 from numbers import Integral
@@ -15,12 +15,14 @@ from .._checks import check_integer, draw_seed
 from .._compat.filters import kept_filters
 from .._data.skeleton import is_whole, tests_in
 from .._meta import final_step, open_seeds
+from .._model.cards import STEP
 from .._model.intervals import Groups
 from .._model.tree import formulas_of, terms_at, weights_of
 from .._model.weighing import COUNTS
 from .._search.data.counts import repeated
 from .._search.data.dataset import Dataset, read_dataset
 from .._search.scoring.routing import fit_parameters
+from .._view.card_view import CardView, view_of
 from .._view.view import TreeView
 from .rows import weights_for
 
@@ -74,8 +76,9 @@ def check_stability(
         ``used`` it and had it ``at_root``, and whether it is ``in_model``. ``thresholds``: a
         DataFrame of their cuts of single numbers, by ``resample`` (-1 for the model itself),
         ``column``, ``threshold``, ``depth`` and ``share`` of the rows. ``refitted``: ``"search"``,
-        ``"tree"``, or ``"leaves"`` if all its rules were held, as after an edit. ``n_held``: the
-        number of tests that were given, and so could not vary.
+        ``"tree"``, ``"card"``, or ``"leaves"`` if all its rules were held, as after an edit.
+        ``n_held``: the number of tests, or a card's columns, that were given. A card's root is its
+        most important column.
 
     Examples
     --------
@@ -88,7 +91,7 @@ def check_stability(
     """
     import pandas as pd
 
-    view, n_resamples = TreeView(model), check_integer("n_resamples", n_resamples, 1)
+    view, n_resamples = view_of(model), check_integer("n_resamples", n_resamples, 1)
     if any(isinstance(part, FrozenEstimator) for part in (model, *model.get_params().values())):
         raise ValueError("A FrozenEstimator cannot be refitted. Pass the model without it.")
     given = dataset = read_dataset(None, X, y, sample_weight, groups, True, view.target)
@@ -144,13 +147,16 @@ def _with_progress(steps: range, title: str, verbose: bool) -> Any:
     return track(steps, title, console=Console(stderr=True)) if verbose else steps
 
 
-def _what_is_refitted(model: Any, view: TreeView) -> tuple[str, int]:
+def _what_is_refitted(model: Any, view: TreeView | CardView) -> tuple[str, int]:
     """And how many tests are held."""
-    skeleton = view.estimator.skeleton
+    skeleton, is_search = view.estimator.skeleton, hasattr(final_step(model)[0], "cv_results_")
+    if isinstance(view, CardView):
+        held = [bands for bands in (skeleton or {}).values() if bands is None or len(bands)]
+        return "search" if is_search else "card", len(held)
     n_held = len(list(tests_in(skeleton)))
     if skeleton is not None and is_whole(skeleton):
         return "leaves", n_held
-    return "search" if hasattr(final_step(model)[0], "cv_results_") else "tree", n_held
+    return "search" if is_search else "tree", n_held
 
 
 def _for_half(model: Any) -> Any:
@@ -192,13 +198,15 @@ def _refit(
     extra = fit_parameters(
         copy, None if weights is None or (weights == 1).all() else weights, groups
     )
-    view = TreeView(copy.set_params(**open_seeds(copy, seed)).fit(X, y, **extra))
+    view = view_of(copy.set_params(**open_seeds(copy, seed)).fit(X, y, **extra))
     differs = view.target.differ(own, copy.predict(dataset.X), _AGREEING, dataset.y)
     return ~differs, ~is_drawn, _tests(view)
 
 
-def _tests(view: TreeView) -> list[tuple[str, float, int, float]]:
+def _tests(view: TreeView | CardView) -> list[tuple[str, float, int, float]]:
     """For each term of a test or formula: its column, any cut of it alone, its depth and rows."""
+    if isinstance(view, CardView):
+        return _rules(view)
     tree, found = view.tree, []
     for node in np.flatnonzero(tree.n_children).tolist():
         is_number = not tree.n_terms[node] and view.schema.kinds[tree.feature[node]] == "numeric"
@@ -208,3 +216,12 @@ def _tests(view: TreeView) -> list[tuple[str, float, int, float]]:
     # A formula is never "at the root", which is for tests.
     terms = (term for formula in formulas_of(tree).values() for term in formula.terms)
     return found + [(view.features[term.feature], np.nan, -1, np.nan) for term in terms]
+
+
+def _rules(view: CardView) -> list[tuple[str, float, int, float]]:
+    first, found = view.estimator.feature_importances_.argmax(), []
+    for step in (each for rule in view.card.rules for each in (rule, rule.when) if each):
+        is_cut = step.kind == STEP and view.schema.kinds[step.feature] == "numeric"
+        cut = step.low if is_cut else np.nan
+        found.append((view.features[step.feature], cut, int(step.feature != first), 1.0))
+    return found

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.utils import Bunch
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import draw_seed
 from .._compat.filters import kept_filters
 from .._meta import open_seeds, target_of, weight_kind_of
+from .._model.times import Times
 from .._model.weighing import AUTO
 from .._search.data.counts import with_counts_dealt
 from .._search.data.dataset import read_datasets
@@ -34,14 +35,15 @@ def compare(
     Parameters
     ----------
     estimators : dict
-        Any scikit-learn classifiers, or else regressors, by name.
+        Any scikit-learn classifiers, or else regressors or survival models, by name.
+        `make_baselines` gives two to set beside a model.
     datasets : list or dict
         ``(X, y)`` pairs or Bunches, as for a search; a dict gives them names.
     cv : None, float, int or splitter, default=None
         As for a search; None is shuffled, stratified 5-fold.
     scoring : str, callable, list or dict, default="auto"
         One scorer, a list of names, or a dict of scorers by name. ``"auto"`` is weighted F, or
-        for regressors R².
+        for regressors R², or for survival the concordance.
     n_jobs : int, default=None
     random_state : int, RandomState or Generator, default=None
         Decides the folds, and any seed that an estimator leaves open.
@@ -50,8 +52,9 @@ def compare(
     -------
     Bunch
         ``scores`` and ``n_nodes``: DataFrames of means, datasets by methods. ``scores`` is for
-        the first scorer, and ``n_nodes`` is NaN for a method that is not a tree. ``metrics``: such
-        a table for each scorer, by name. ``folds``: a DataFrame indexed by dataset, method and
+        the first scorer, and ``n_nodes`` is NaN for a method that is neither a tree nor a card, of
+        which each rule counts as a test. ``metrics``: such a table
+        for each scorer, by name. ``folds``: a DataFrame indexed by dataset, method and
         fold, with a column for each scorer, and ``n_nodes``.
 
     Examples
@@ -67,8 +70,18 @@ def compare(
 
     if not (isinstance(estimators, Mapping) and estimators):
         raise ValueError(f"estimators must be a dict of estimators by name; got {estimators!r}.")
-    if len(kinds := {type(target_of(each)) for each in estimators.values()}) > 1:
-        raise ValueError("estimators must be all classifiers, or all regressors.")
+    kinds = {type(target_of(each)) for each in estimators.values()}
+    if Times in kinds:  # others' survival models do not say what they are
+        kinds = {
+            Times,
+            *(
+                type(target_of(x))
+                for x in estimators.values()
+                if is_classifier(x) or is_regressor(x)
+            ),
+        }
+    if len(kinds) > 1:
+        raise ValueError("estimators must be all classifiers, all regressors, or all for survival.")
     target = kinds.pop()()
     scorers, seed = _scorers(scoring_for(target, scoring)), draw_seed(random_state)
     datasets = read_datasets(datasets, True, target)

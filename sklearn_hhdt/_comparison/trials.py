@@ -37,5 +37,6 @@ def run_trial(
         raise ValueError(f"Method {name} failed on dataset {dataset.name}: {error}") from error
     except Exception as error:
         raise Failure(error).portable() from error.__cause__
-    tree = getattr(innermost(model).estimator, "tree_", None)
-    return [*scores, getattr(tree, "node_count", np.nan)]
+    last = innermost(model).estimator
+    as_stumps = 2 * getattr(last, "n_rules_", np.nan) + 1
+    return [*scores, getattr(getattr(last, "tree_", None), "node_count", as_stumps)]

@@ -13,19 +13,18 @@ from .._estimators.faults import warn_of_faults
 from .._induction.induce import pass_rows
 from .._model.tests import tests_of
 from .._model.tree import Tree, children_at
+from .history import own_copy
 
 
 class Bench:
     def __init__(self, original: Any, X: Any, y: Any, sample_weight: Any) -> None:
         original.apply(X)  # which checks the columns
-        X = (
-            copy.deepcopy(X) if isinstance(X, np.ndarray) or hasattr(X, "iloc") else X
-        )  # or it is shared
+        X = own_copy(X)
         self._design = clone(original)
         # The same seed gives the same teacher, and so the same leaves.
         seed = {} if original._seed is None else {"random_state": original._seed}
         self._design.set_params(skeleton=skeleton_of(original), **seed)
-        self.params = self._design._tree_params()
+        self.params = self._design._checked_params()
         self.plan = to_plan(self.params)
         self.encoded, self.training = self._design._prepare(self.params, X, y, sample_weight)
 

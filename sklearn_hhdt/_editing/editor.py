@@ -1,5 +1,6 @@
 """The editor. Each edit changes the skeleton, through which the rows are then passed again."""
 
+import copy
 import functools
 import html
 import warnings
@@ -17,10 +18,11 @@ from .._public import public
 from .._view.answers import Words, words_for
 from .._view.conditions import Condition, extended
 from .._view.outline import outline
-from .._view.unwrapping import column_names, unwrap
+from .._view.unwrapping import column_names
 from .._view.view import TreeView
 from .bench import Bench, skeleton_of
-from .history import History, compared
+from .calibration import calibrated_tree
+from .history import History, compared, open_for_editing
 from .rivals import find_rivals
 from .rounding import rounded_tree
 
@@ -61,14 +63,9 @@ class TreeEditor:
     """
 
     def __init__(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> None:
-        self._found = found = unwrap(model)
-        if found.cutoff is not None:
-            raise ValueError(
-                "A threshold classifier cannot be edited. Edit the tree within it, and wrap the "
-                "edited model again."
-            )
-        found.estimator._weighing.warn_if_lacking(sample_weight, "edit_tree")
-        found.warn_of_samplers("its leaves will change: the editor takes the rows as they are.")
+        self._found = found = open_for_editing(model, sample_weight, "edit_tree")
+        if not hasattr(found.estimator, "tree_"):
+            raise ValueError("edit_tree is for trees. For a scorecard, use edit_card.")
         self._bench = Bench(found.estimator, found.transform(X), y, sample_weight)
         self._fitted = self._bench.fitted(skeleton_of(found.estimator))
         self._history = History.of(found)
@@ -79,9 +76,24 @@ class TreeEditor:
 
         Its ``skeleton`` is the whole tree, and its ``edits_`` say what was done to it.
         """
-        fitted = self._bench.holding(self._fitted.tree_, self._fitted._cost)
+        return self._history.written_on(self._final(), self._found)
+
+    def _final(self) -> Any:
+        tree, rate = self._fitted.tree_, self._history.rate
+        tree = tree if rate is None else calibrated_tree(self._fitted, rate, self._bench.encoded)
+        fitted = self._bench.holding(tree, self._fitted._cost)
         fitted.skeleton = skeleton_of(fitted)
-        return self._history.written_on(fitted, self._found)
+        return fitted
+
+    def calibrate(self, rate: float) -> "TreeEditor":
+        """Shift the answers so that their mean on the editor's rows is this rate, or amount.
+
+        The order of the leaves stays, and later edits keep the rate. A refit does not.
+        """
+        editor = copy.copy(self)
+        editor._history = self._history.calibrated(rate, self._fitted)
+        editor._final()  # which refuses a rate that cannot be reached
+        return editor
 
     def rivals(self, node: int, n: int = 5) -> Any:
         """Return a DataFrame of the best test at a node on each of ``n`` other columns.
@@ -179,10 +191,11 @@ class TreeEditor:
         that of the search that chose the tree, or else the estimator's own.
         """
         sizes = {"n_leaves": BaseTree.get_n_leaves, "n_nodes": lambda x: x.tree_.node_count}
-        return compared(self._found, self._fitted, sizes, X, y, sample_weight, scoring)
+        return compared(self._found, self._final(), sizes, X, y, sample_weight, scoring)
 
     def _words(self) -> Words:
-        return words_for(TreeView(self._fitted, column_names(self._found)), numbers=True)
+        fitted = self._fitted if self._history.rate is None else self._final()
+        return words_for(TreeView(fitted, column_names(self._found)), numbers=True)
 
     def _place(self, node: int) -> str:
         words, path = self._words(), list[Condition]()
@@ -192,7 +205,8 @@ class TreeEditor:
         return f"The node where {words.rule(list(merged.values()))}" if path else "The root"
 
     def _test(self, node: int) -> str:
-        return self._words().test(node)
+        has_test = self._fitted.tree_.n_children[node]
+        return self._words().test(node) if has_test else "nothing, as it has no rows to part"
 
     def _noting(self, sentence: str, set_by_hand: int | None = None) -> "TreeEditor":
         tree, kept = self._fitted.tree_, self._history.kept
@@ -204,7 +218,7 @@ class TreeEditor:
                     "of that. The editor's print says which test each number names.",
                     stacklevel=3,
                 )
-        self._history = self._history._replace(edits=[*self._history.edits, sentence], kept=kept)
+        self._history = self._history.noting(sentence)._replace(kept=kept)
         return self
 
     def _checked(self, node: Any) -> int:
@@ -216,8 +230,7 @@ class TreeEditor:
     def _with(self, node: int, part: Any, **changes: Any) -> "TreeEditor":
         siblings, place = _locate(top := [skeleton_of(self._fitted)], node)
         siblings[place] = part
-        editor = object.__new__(type(self))
-        vars(editor).update(vars(self))
+        editor = copy.copy(self)
         editor._fitted = self._bench.fitted(top[0], **changes)
         return editor
 

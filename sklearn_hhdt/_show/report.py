@@ -1,30 +1,22 @@
-"""One page about a tree, for the people who sign it off."""
+"""A report on a model, for the people who sign it off."""
 
-import html
+import datetime
 import importlib.resources
-import io
 import string
-from functools import partial
+import sys
+from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
-import numpy as np
+from .._search.data.dataset import naming
+from .._view.card_view import CardView, view_of
+from .._view.view import or_usual
+from . import markup
+from .report_evidence import Sample
+from .report_model import View, making, model_sections, policy, purpose
+from .stability_plot import check_stability_result, draw_stability
 
-from .._compat.extras import need
-from .._compat.filters import kept_filters
-from .._data.encoding import costs_of_columns
-from .._design.components import DEFAULTS
-from .._design.description import describe_constraints, describe_costs, phrases_of
-from .._inspect.leaf_table import endings_of, leaf_report
-from .._view.answers import Words, words_for
-from .._view.conditions import subject_at
-from .._view.outline import footnotes
-from .._view.unwrapping import making_of
-from .._view.view import TreeView
-from .._view.wording import percent
-from .style import BLUE, GREY, printable
-from .tree_plot import draw_tree
-
-_MAX_NODES_DRAWN = 200
+_TITLE = "Decision tree"
 
 
 def export_report(
@@ -34,22 +26,41 @@ def export_report(
     *,
     sample_weight: Any = None,
     title: str = "Decision tree",
+    samples: Mapping[str, Any] | None = None,
+    baselines: Mapping[str, Any] | None = None,
+    stability: Any = None,
+    notes: Any = None,
+    signers: Any = (),
+    times: Any = None,
 ) -> str:
     """Return an HTML page that opens offline and prints well. It needs the ``plot`` extra.
 
-    It has the figure, the rules, how the tree was made, its constraints and costs, and where gaps
-    go. Given rows, it adds the leaf report and a calibration plot. The text is ASCII, so any
-    encoding can save it.
+    Its first page says what the model decides, how well it does on each sample, and what needs a
+    second look. Then come the model, calibration and cut-offs, stability, drift, how it was made
+    and edited, and lines to sign. The text is ASCII, so any encoding can save it.
 
     Parameters
     ----------
-    model : fitted tree or search, or a Pipeline ending in one
+    model : fitted model or search, or a Pipeline ending in one
     X : table of shape (n_samples, n_features), default=None
-        Rows that the tree was neither fitted nor edited on.
+        One sample: rows that the model was neither fitted nor edited on.
     y : array-like of shape (n_samples,), default=None
     sample_weight : array-like of shape (n_samples,), default=None
         Such as their exposure.
     title : str, default="Decision tree"
+        For a scorecard, the default stands for "Scorecard".
+    samples : dict, default=None
+        By name: ``(X, y)``, or ``(X, y, sample_weight)``.
+    baselines : dict, default=None
+        By name: other fitted models, such as those of `make_baselines`, to measure beside it.
+    stability : Bunch, default=None
+        From `check_stability`.
+    notes : str or list of str, default=None
+        Paragraphs of your own, for the first page.
+    signers : sequence of str, default=()
+        A role or a name for each line to sign.
+    times : sequence of float, default=None
+        For a survival model: the horizons to show, of which the first is checked.
 
     Examples
     --------
@@ -58,145 +69,79 @@ def export_report(
     >>> export_report(tree).splitlines()[0]
     '<!DOCTYPE html>'
     """
-    if (X is None) != (y is None):
-        raise ValueError("export_report needs both X and y, or neither.")
-    view = TreeView(model)
-    words = words_for(view, numbers=True)
-    words.shows_level = words.has_one_scale
-    sections = {
-        "The tree": _figure(model, words),
-        "Rules": _rules(words),
-        "How it was made": _making(view),
-        "Constraints and costs": _policy(words),
-        "Missing values": _gaps(words),
+    view, given = view_of(model, times=or_usual(times)), _given(X, y, sample_weight, samples)
+    if not isinstance(baselines, Mapping | None):
+        raise ValueError("baselines must be a dict of fitted models by name.")
+    if baselines and not given:
+        raise ValueError("baselines need rows to be measured on. Pass X and y, or samples.")
+    read = [_read(name, model, view, rows) for name, rows in given.items()]
+    concerns = markup.listing(each for sample in read for each in sample.concerns())
+    first_page = {
+        "What it decides": purpose(view),
+        "How well it does": "".join(sample.performance(baselines or {}) for sample in read),
+        "What needs a second look": concerns,
+        "Notes": "".join(f"<p>{markup.text(note)}</p>" for note in _texts(notes)),
     }
-    if X is not None:
-        report = leaf_report(model, X, y, sample_weight=sample_weight)
-        sections["On the rows given"] = _evidence(words, report)
-    body = "".join(f"<h2>{name}</h2>\n{text}\n" for name, text in sections.items())
-    template = importlib.resources.files(__package__) / "report.html"
-    page = string.Template(template.read_text("utf-8")).substitute(title=_text(title), body=body)
+    later = {
+        "Calibration and cut-offs" if len(view.classes) == 2 else "Calibration": "".join(
+            x.details() for x in read
+        ),
+        "Stability": "" if stability is None else _stability(stability),
+        "Drift": "".join(sample.shifts() for sample in read),
+        "How it was made": making(view),
+        "Constraints and costs": policy(view),
+    }
+    first, rest = ("".join(markup.headed(*each) for each in x.items()) for x in (first_page, later))
+    body = f'<section class="first">{first}</section>' if read else first
+    body += model_sections(model, view) + rest
+    body += (
+        f'<section class="whole">{markup.headed("Signing off", _signing(view, signers))}</section>'
+    )
+    title = "Scorecard" if title == _TITLE and isinstance(view, CardView) else title
+    template = (importlib.resources.files(__package__) / "report.html").read_text("utf-8")
+    page = string.Template(template).substitute(title=markup.text(title), body=body)
     return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _text(text: Any) -> str:
-    return html.escape(printable(str(text)))
+def _given(X: Any, y: Any, weights: Any, samples: Any) -> dict[str, Any]:
+    if (X is None) != (y is None):
+        raise ValueError("export_report needs both X and y, or neither.")
+    pairs = samples.values() if isinstance(samples, Mapping) else [] if samples is None else [None]
+    if not all(isinstance(each, tuple | list) and len(each) in (2, 3) for each in pairs):
+        raise ValueError("samples must be a dict by name of (X, y), or of (X, y, sample_weight).")
+    return ({} if X is None else {"On the rows given": (X, y, weights)}) | dict(samples or {})
 
 
-def _paragraphs(*texts: str) -> str:
-    return "".join(f"<p>{_text(text.removesuffix('.'))}.</p>" for text in texts if text)
+def _read(name: Any, model: Any, view: View, rows: Any) -> Sample:
+    with naming(str(name)):
+        return Sample(str(name), model, view, rows[0], rows[1], rows[2] if len(rows) > 2 else None)
 
 
-def _table(titles: list[str], rows: list[list[Any]]) -> str:
-    head = "".join(f"<th>{_text(title)}</th>" for title in titles)
-    lines = ("".join(f"<td>{_text(cell)}</td>" for cell in row) for row in rows)
-    body = "".join(f"<tr>{line}</tr>\n" for line in lines)
-    return f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>"
+def _texts(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str) else list(() if given is None else given)
 
 
-def _new_axes(inches: tuple[float, float]) -> Any:
-    figure = need("matplotlib.figure", "plot", "export_report").Figure(inches, layout="constrained")
-    return figure.subplots()
+def _stability(result: Any) -> str:
+    check_stability_result(result)
+    return markup.figure(lambda axes: draw_stability(result, axes((10, 6)).figure))
 
 
-def _as_svg(ax: Any) -> str:
-    import matplotlib
-
-    file, unsigned = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "tree"}):
-        ax.figure.savefig(file, format="svg", metadata=unsigned)
-    return f"<figure><svg{file.getvalue().partition('<svg')[2]}</figure>"
-
-
-def _figure(model: Any, words: Words) -> str:
-    depths = words.view.tree.depth
-    if len(depths) > _MAX_NODES_DRAWN:
-        view = TreeView(model, max_depth=max(1, int(depths[_MAX_NODES_DRAWN]) - 1))
-        words = words_for(view, words.shows_level, words.numbers)
-    with kept_filters("Glyph .* missing from"):  # the browser brings its own fonts
-        return _as_svg(draw_tree(words, [], _new_axes))
-
-
-def _rules(words: Words) -> str:
-    rows = [
-        [node, words.rule(conditions), *words.cells(node).values(), words.own_rows(node)]
-        for node, conditions in words.view.rules()
-    ]
-    notes = _paragraphs(*footnotes(words, on_gaps=False))
-    return _table(["Leaf", "Rule", *words.cells(0), "Training"], rows) + notes
-
-
-def _making(view: TreeView) -> str:
-    estimator, n_rows = view.estimator, view.n_rows(0)
-    rows = f" on {n_rows:,} rows" if n_rows else ""
-    edits = "".join(f"<li>{_text(edit)}.</li>" for edit in view.facts.get("edits", ()))
-    return _paragraphs(
-        f"{type(estimator).__name__} was fitted{rows}. It has {estimator.get_n_leaves():,} leaves, "
-        f"and reads {len(view.predictor.features):,} of {len(view.features):,} columns",
-        *making_of(view.found),
-    ) + (f"<p>It was then edited by hand:</p><ol>{edits}</ol>" if edits else "")
-
-
-def _policy(words: Words) -> str:
-    view = words.view
-    params = DEFAULTS | view.estimator._tree_params()
-    (classes, schema) = view.estimator._known_data()
-    limits = ("max_leaf_nodes", "max_depth", "min_samples_leaf", "column_budget")
-    prices = costs_of_columns(params["column_costs"], schema)[view.predictor.features]
-    phrases = ", ".join(phrases_of(params, limits))
-    found = _paragraphs(
-        describe_constraints(params, classes, schema),
-        f"The tree is held to {phrases}" * bool(phrases),
-        f"The columns that it reads cost {prices.sum():g}" * (params["column_costs"] is not None),
-        describe_costs(params["cost_matrix"], classes),
-        f"The classes are weighted: {params['class_weight']}" * bool(params["class_weight"]),
+def _signing(view: View, signers: Any) -> str:
+    estimator = view.estimator
+    seed = (
+        estimator.random_state if isinstance(estimator.random_state, Integral) else estimator._seed
     )
-    return found or _paragraphs("There are none")
-
-
-def _gaps(words: Words) -> str:
-    view, notes, rows = words.view, footnotes(words), []
-    for node in np.flatnonzero(view.tree.n_children > 0).tolist():
-        if (branch := view.gap_branches[node]) >= 0 and view.had_gaps(subject_at(view.tree, node)):
-            condition = view.condition(view.children(node)[branch])
-            rows.append([node, words.subject(condition), words.outcome(condition, says_gaps=False)])
-    on_gaps = notes[: len(notes) - len(footnotes(words, on_gaps=False))]
-    table = _table(["Node", "Test", "A gap goes with"], rows) if rows else ""
-    return _paragraphs(*on_gaps or ["The tree tests no column"]) + table
-
-
-def _evidence(words: Words, report: Any) -> str:
-    """Of the amount or the risk; or with more classes, of each leaf's own decision."""
-    view, report = words.view, report[report["rows"] > 0]
-    show = partial(percent, decimals=1) if words.scale_unit else words.number
-    shown, rows, subject = [], [], "the prediction"
-    if view.classes and words.has_one_scale:
-        subject = f"the risk of {view.classes[view.positive]}"
-    for node, line in report.iterrows():
-        ending = endings_of(view)[words.column_of_level(node)]
-        shown.append([line[x + ending] for x in ("predicted", "observed", "lower", "upper")])
-        said, seen, low, high = map(show, shown[-1])
-        interval = (
-            "none: too few rows carry the weight" if np.isnan(shown[-1][2]) else f"{low} to {high}"
-        )
-        seen = "no weight" if np.isnan(shown[-1][1]) else seen
-        rows.append([node, line["rule"], f"{line['rows']:,}", said, seen, interval])
-    note = _paragraphs(
-        f"These {report['rows'].sum():,} rows test {subject} in each leaf that they reach. They "
-        "are a fair test only if the tree was neither fitted nor edited on them"
+    facts = {
+        "Date of this report": datetime.date.today().isoformat(),
+        "Version of sklearn_hhdt": sys.modules["sklearn_hhdt"].__version__,
+        "Seed": "none" if seed is None else seed,
+        "Fingerprint of the training data": view.facts.get(
+            "fingerprint", "not recorded by its release"
+        ),
+    }
+    lines = [[signer, "", ""] for signer in _texts(signers) or [""]]
+    table = markup.table(["Approved by", "Signature", "Date"], lines, range(3))
+    return (
+        markup.table(list(facts), [list(facts.values())], range(4))
+        + f'<div class="sign">{table}</div>'
     )
-    titles = ["Leaf", "Rule", "Rows", "Predicted", "Observed", "95% interval"]
-    factor, unit = words.scale_factor, words.scale_unit
-    return note + _table(titles, rows) + _calibration(report.index, factor * np.array(shown), unit)
-
-
-def _calibration(leaves: Any, shown: np.ndarray, unit: str) -> str:
-    ax, (said, seen, low, high) = _new_axes((5, 4.4)), shown.T
-    ax.axline((said[0], said[0]), slope=1, color=GREY, linewidth=1, label="perfect calibration")
-    ax.vlines(said, low, high, BLUE, alpha=0.35)
-    ax.plot(said, seen, "o", color=BLUE, label="leaf, with its 95% interval")
-    for leaf, point in list(zip(leaves, shown[:, :2], strict=True)) * (len(leaves) <= 16):
-        ax.annotate(str(leaf), point, (5, 2), textcoords="offset points", fontsize=8)
-    ax.set(xlabel=f"Predicted{unit}", ylabel=f"Observed{unit}", title="Calibration")
-    ax.figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
-    return _as_svg(ax)

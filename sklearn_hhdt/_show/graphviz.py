@@ -19,6 +19,7 @@ def export_graphviz(
     class_names: Any = None,
     max_depth: int | None = None,
     missing_note: bool = True,
+    times: Any = None,
 ) -> str:
     """Return a tree as DOT text, for ``dot -Tsvg`` or ``graphviz.Source``.
 
@@ -31,6 +32,8 @@ def export_graphviz(
         Sum up what lies deeper.
     missing_note : bool, default=True
         Say below the tree what becomes of missing values and unseen categories.
+    times : sequence of float, default=None
+        For a survival model: the horizons to show.
 
     Examples
     --------
@@ -39,7 +42,7 @@ def export_graphviz(
     >>> export_graphviz(tree).splitlines()[0]
     'digraph tree {'
     """
-    view = TreeView(model, feature_names, class_names, max_depth)
+    view = TreeView(model, feature_names, class_names, max_depth, times=times)
     words = words_for(view)
     notes = _quoted(*footnotes(words, missing_note))
     lines = [

@@ -4,12 +4,14 @@ import re
 from typing import Any
 
 from .._model.terms import Terms
-from .._view.answers import Words, words_for
+from .._view.answers import SurvivalWords, Words, words_for
+from .._view.card_view import CardView, view_of
 from .._view.conditions import Condition
 from .._view.outline import footnotes
 from .._view.thresholds import show_exactly
-from .._view.view import TreeView
+from .._view.view import TreeView, or_usual
 from .._view.wording import comparisons
+from .card_latex import card_as_latex
 from .latex_text import escaped
 
 # In characters; what is longer goes into a paragraph of this share of the line.
@@ -19,17 +21,22 @@ _LINES_PER_BRACE = 24  # a page can break only between braces
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "<": "<", ">": ">", "=": "=", "!=": r"\ne"}
 
 
-def export_latex(model: Any, *, feature_names: Any = None, class_names: Any = None) -> str:
+def export_latex(
+    model: Any, *, feature_names: Any = None, class_names: Any = None, times: Any = None
+) -> str:
     """Return a tree as LaTeX: its sums, then a case for each leaf, then any notes.
 
     The result is an ``align*`` environment, which needs the package amsmath. Long lines wrap. In
-    scripts other than Latin and Greek, pdfLaTeX prints each letter's Unicode number.
+    scripts other than Latin and Greek, pdfLaTeX prints each letter's Unicode number. A scorecard
+    is two ``tabular`` environments.
 
     Parameters
     ----------
     model : fitted tree or search, or a Pipeline ending in one
     feature_names, class_names : sequence of str, default=None
         Names to use in place of those seen in ``fit``.
+    times : sequence of float, default=None
+        For a survival model: the horizons to show.
 
     Examples
     --------
@@ -38,7 +45,8 @@ def export_latex(model: Any, *, feature_names: Any = None, class_names: Any = No
     >>> print(export_latex(tree, feature_names=["dose"]).splitlines()[2])
     \\text{low} & \\text{if } \\text{dose} \\le 2 \\\\
     """
-    view = TreeView(model, feature_names, class_names)
+    if isinstance(view := view_of(model, feature_names, class_names, times), CardView):
+        return card_as_latex(CardView(model, feature_names, class_names, or_usual(times)))
     words, names, braces, room = words_for(view), dict[Terms, str](), list[list[str]](), 0
     formulas: list[str] = []
     for node, conditions in view.rules():
@@ -50,7 +58,12 @@ def export_latex(model: Any, *, feature_names: Any = None, class_names: Any = No
         when = r"\text{if } " + r",\ ".join(map(_in_line, tests)) if tests else r"\text{always}"
         if length > _SHORT_RULE:
             when = _paragraph("if " + ", ".join(map(_in_paragraph, tests)), _RULE_WIDTH)
-        label, name = _answer(words, node, formulas), words.answer(node)
+        label, name = (
+            _answer(words, node, formulas),
+            ", ".join(
+                [words.answer(node), *words.details(node) * isinstance(words, SurvivalWords)]
+            ),
+        )
         if label is None:
             is_short = len(name) <= _SHORT_CLASS
             label = _text(name) if is_short else _paragraph(escaped(name), _CLASS_WIDTH)

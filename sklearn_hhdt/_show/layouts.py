@@ -3,7 +3,7 @@
 import textwrap
 from typing import NamedTuple
 
-from .._view.answers import Words
+from .._view.answers import SurvivalWords, Words
 from .style import MAX_CATEGORIES_DRAWN, printable
 
 _CHARACTER, _LINE, _PADDING = 0.62, 1.25, 1.6
@@ -41,7 +41,7 @@ def lay_out(words: Words, notes: list[str]) -> Layout:
     room = max(int(layout.width / _CHARACTER / _NOTE_SCALE), _MIN_NOTE_CHARACTERS)
     text = printable("\n".join(textwrap.fill(note, room) for note in notes))
     note = Label(0.2, layout.height + 0.3, text, anchor="top", scale=_NOTE_SCALE)
-    width, height = max(layout.width, _NOTE_SCALE * _width(text)), _NOTE_SCALE * _height(text)
+    width, height = max(layout.width, _NOTE_SCALE * width_of(text)), _NOTE_SCALE * height_of(text)
     return Layout([*layout.labels, note], layout.lines, width, layout.height + height)
 
 
@@ -49,11 +49,11 @@ def _folded(lines: list[str], most: int) -> str:
     return printable("\n".join(textwrap.fill(x, most) if len(x) > most else x for x in lines))
 
 
-def _width(text: str) -> float:
+def width_of(text: str) -> float:
     return _CHARACTER * max(map(len, text.split("\n"))) + _PADDING
 
 
-def _height(text: str) -> float:
+def height_of(text: str) -> float:
     return _LINE * (text.count("\n") + 1) + 1.1
 
 
@@ -73,9 +73,9 @@ def _in_columns(words: Words) -> Layout:
         levels.setdefault(int(depth[node]), []).append(node)
     starts, forks, x, right = {}, {}, 0.6, 0.0
     for level, nodes in sorted(levels.items()):
-        starts[level] = x = x + max(_width(outcomes[node]) if node else 0 for node in nodes)
-        right = max(right, x + max(_width(boxes[node]) for node in nodes))
-        forks[level] = x = x + max(_width(boxes[n]) if view.children(n) else 0 for n in nodes)
+        starts[level] = x = x + max(width_of(outcomes[node]) if node else 0 for node in nodes)
+        right = max(right, x + max(width_of(boxes[node]) for node in nodes))
+        forks[level] = x = x + max(width_of(boxes[n]) if view.children(n) else 0 for n in nodes)
 
     middles, height = _stack_vertically(words, boxes)
     labels, lines = [], []
@@ -94,7 +94,7 @@ def _stack_vertically(words: Words, boxes: dict[int, str]) -> tuple[dict[int, fl
     """Each subtree has a band that is high enough for its leaves, and for its own box."""
     children, bands = words.view.children, dict[int, float]()
     for node in reversed(boxes):
-        bands[node] = max(_height(boxes[node]), sum(bands[child] for child in children(node)))
+        bands[node] = max(height_of(boxes[node]), sum(bands[child] for child in children(node)))
     tops = {0: 0.0}
     for node in boxes:
         y = tops[node] + (bands[node] - sum(bands[child] for child in children(node))) / 2
@@ -102,7 +102,7 @@ def _stack_vertically(words: Words, boxes: dict[int, str]) -> tuple[dict[int, fl
             tops[child], y = y, y + bands[child]
     middles: dict[int, float] = {}
     for node in reversed(boxes):
-        below, half = children(node), _height(boxes[node]) / 2
+        below, half = children(node), height_of(boxes[node]) / 2
         wanted = (middles[below[0]] + middles[below[-1]]) / 2 if below else 0
         middles[node] = min(max(wanted, tops[node] + half), tops[node] + bands[node] - half)
     return middles, bands[0]
@@ -123,24 +123,24 @@ def _as_outline(words: Words) -> Layout:
                 f"  ({words.level_text(node)})" if words.shows_level and view.children(node) else ""
             )
             text = _folded([text], _SUM_CHARACTERS)
-            joint = "\n" if node in view.formulas else ", "
+            joint = "\n" if node in view.formulas or isinstance(words, SurvivalWords) else ", "
             box = "" if view.children(node) else printable(joint.join(words.box(node)))
-            height = max(_height(text), _height(box)) - (0.3 if box else 0.9)
+            height = max(height_of(text), height_of(box)) - (0.3 if box else 0.9)
             middle, y, left = y + height / 2, y + height, x - _INDENT + 0.4
             labels.append(Label(x, middle, text))
             lines.append([(left, trunks[parent]), (left, middle), (x - 0.25, middle)])
             trunks[node] = y
             if box:
-                leaves.append(Label(x + _width(text) - 1.2, middle, box, node))
+                leaves.append(Label(x + width_of(text) - 1.2, middle, box, node))
         if view.children(node) and view.tree.n_terms[node]:
             sum_names[node] = f"sum {len(sum_names) + 1}"
             text = printable(_wrapped([f"{sum_names[node]} =", *words.box(node)[:-1]]))
-            labels.append(Label(x + 0.3, y + _height(text) / 2, text, node))
-            trunks[node] = y = y + _height(text)
+            labels.append(Label(x + 0.3, y + height_of(text) / 2, text, node))
+            trunks[node] = y = y + height_of(text)
     column = max(leaf.x for leaf in leaves) + 1.2
     lines += [[(leaf.x, leaf.y), (column, leaf.y)] for leaf in leaves]
     labels += [leaf._replace(x=column) for leaf in leaves]
-    return Layout(labels, lines, max(label.x + _width(label.text) for label in labels), y)
+    return Layout(labels, lines, max(label.x + width_of(label.text) for label in labels), y)
 
 
 def _wrapped(parts: list[str]) -> str:

@@ -1,14 +1,23 @@
-"""A tree as a table of rules."""
+"""A model as a table of rules."""
 
 from typing import Any
 
+import numpy as np
+
+from .._model.losses import LOG
 from .._view.answers import Words, words_for
+from .._view.card_tables import multiplier
+from .._view.card_view import CardView, view_of
 from .._view.conditions import Condition
-from .._view.view import TreeView
 
 
 def export_rules(
-    model: Any, *, feature_names: Any = None, class_names: Any = None, max_depth: int | None = None
+    model: Any,
+    *,
+    feature_names: Any = None,
+    class_names: Any = None,
+    max_depth: int | None = None,
+    times: Any = None,
 ) -> Any:
     """Return a DataFrame with a rule for each leaf, indexed by the node that ``apply`` gives.
 
@@ -22,6 +31,8 @@ def export_rules(
         Names to use in place of those seen in ``fit``.
     max_depth : int, default=None
         Sum up what lies deeper.
+    times : sequence of float, default=None
+        For a survival model: the horizons to show.
 
     Returns
     -------
@@ -37,6 +48,13 @@ def export_rules(
         mean, and ``formula`` its answer. Under a deviance, ``weight`` is the exposure, and
         ``events`` the total that it saw. If a teacher, smoothing or class weights made the answers
         estimates, ``observed`` is the rows' own mean, or share of the positive or predicted class.
+        A survival tree has ``events``, ``median`` (infinite if it is not reached) and any
+        ``survival_<time>``.
+
+        A scorecard has a row for the base and for each printed line: ``column``, ``rule``,
+        ``points`` (or ``points_<class>``) and ``rows``; the further step, ``when``; a slope's
+        ``low`` and ``high``, between which its points are for each unit; and under a log link, the
+        ``multiplier``.
 
     Examples
     --------
@@ -47,7 +65,9 @@ def export_rules(
     """
     import pandas as pd
 
-    view = TreeView(model, feature_names, class_names, max_depth)
+    view = view_of(model, feature_names, class_names, times, max_depth=max_depth)
+    if isinstance(view, CardView):
+        return pd.DataFrame(_lines(view))
     words, rules = words_for(view), {}
     totals = view.tree.real_totals
     columns = [f"probability_{name}" for name in view.classes]
@@ -64,6 +84,28 @@ def export_rules(
             **({"events": float(totals[node])} if view.tree.is_log and totals.size else {}),
         }
     return pd.DataFrame(list(rules.values()), index=pd.Index(list(rules), name="node"))
+
+
+def _lines(view: CardView) -> list[dict[str, Any]]:
+    card, rows = view.card, []
+    for line in (None, *view.lines):
+        part, slope = line and card.parts[line.part], line and line.slope
+        rows.append(
+            {
+                "column": view.features[part.feature] if part else "",
+                "rule": line.text if line else "base",
+                **dict(zip(view.score_names, line.points if line else card.base, strict=True)),
+                "rows": round(
+                    view.tally(line, "rows") if line else sum(view.facts["ranges"]["rows"])
+                ),
+                "when": view.rule_text(part.when) if part and part.when else "",
+                "low": slope.low if slope else np.nan,
+                "high": slope.high if slope else np.nan,
+            }
+        )
+        if card.link is LOG:
+            rows[-1]["multiplier"] = multiplier(view, line) if line else card.answers(card.base)[0]
+    return rows
 
 
 def _exact(words: Words, condition: Condition) -> list[tuple[str, str, Any]]:

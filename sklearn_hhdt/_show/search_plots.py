@@ -1,5 +1,6 @@
 """Plots of a search."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from .._search.fitted import FittedSearch
 from .style import BLUE, GREEN, GREY, ORANGE, VERMILION, axes
 
 _LABEL_WIDTH, _LABEL_HEIGHT = 15, 9  # in points
+_PLAIN_LOOK = {"s": 10, "color": GREY}
+_LOOKS = [{"s": 55, "color": GREY, "marker": "^"}, {"s": 45, "color": ORANGE, "marker": "s"}]
 _TITLES = {"cost": "Mean work of a fit", "length": "Length of the criterion"}
 _TITLES |= {"column_cost": "Mean cost of the columns tested"}
-_TITLES |= {f"n_{unit}": f"Mean number of {unit}" for unit in ("nodes", "leaves", "terms")}
+_TITLES |= {f"n_{unit}": f"Mean number of {unit}" for unit in ("nodes", "leaves", "terms", "rules")}
 
 
 def _fitted_search(search: Any) -> Any:
@@ -35,7 +38,7 @@ def _title(search: Any, name: str = "score") -> str:
 
 def _column(search: Any, name: str) -> str:
     for column in (f"mean_test_{name}", f"mean_{name}", name):
-        if column in search.cv_results_ and (name in OBJECTIVES or column.startswith("mean_test")):
+        if column in search.cv_results_ and (name in _TITLES or column.startswith("mean_test")):
             return column
     raise ValueError(f"{name!r} is neither one of the search's scores nor one of {OBJECTIVES}.")
 
@@ -95,12 +98,12 @@ def plot_pareto_front(
     'Mean number of nodes'
     """
     search, ax = _fitted_search(search), axes(ax)
-    objectives = [*np.atleast_1d(search.objectives).tolist(), "n_nodes"]
+    objectives = [*np.atleast_1d(search._objectives).tolist(), "n_nodes"]
     x, y = x or objectives[1], y or objectives[0]
     column, upward = _column(search, x), _column(search, y)
     sizes, scores = search.cv_results_[column], search.cv_results_[upward]
     front = search.pareto_front_.sort_values(column)
-    ax.scatter(sizes, scores, s=10, color=GREY, alpha=0.6, linewidths=0, label="Candidates")
+    _draw_candidates(ax, search.cv_results_["params"], sizes, scores)
     # With further objectives the front is not a staircase in these two.
     is_staircase = front[upward].is_monotonic_increasing or front[upward].is_monotonic_decreasing
     line = "-" if is_staircase else ""
@@ -120,6 +123,18 @@ def plot_pareto_front(
     ax.margins(x=0.08, y=0.15)
     _label_points(ax, {row: (sizes[row], scores[row]) for row in front.index})
     return ax
+
+
+def _draw_candidates(ax: Any, params: list[Any], sizes: np.ndarray, scores: np.ndarray) -> None:
+    """Those of each class of estimator have a look of their own."""
+    kinds = np.array(
+        [type(final_step(x["estimator"])[0]).__name__ if "estimator" in x else "" for x in params]
+    )
+    for kind, look in zip(
+        dict.fromkeys(kinds), itertools.cycle(_LOOKS if kinds[0] else [_PLAIN_LOOK])
+    ):
+        label, rows = kind or "Candidates", kinds == kind
+        ax.scatter(sizes[rows], scores[rows], alpha=0.7, linewidths=0, label=label, **look)
 
 
 def _label_points(ax: Any, points: dict[int, tuple[float, float]]) -> None:

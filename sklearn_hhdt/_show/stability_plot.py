@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .style import BLUE, GREY, ORANGE, VERMILION, axes, printable
+from .style import BLUE, GREY, ORANGE, PLAIN, VERMILION, axes, shortened
 
-_MAX_COLUMNS, _MAX_CUT_COLUMNS, _MAX_NAME = 12, 4, 32
-_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+_MAX_COLUMNS, _MAX_CUT_COLUMNS = 12, 4
 
 
 def plot_stability(result: Any) -> Any:
@@ -18,16 +17,24 @@ def plot_stability(result: Any) -> Any:
     result : Bunch
         From `check_stability`.
     """
+    check_stability_result(result)
+    return draw_stability(result, axes(None, (10, 6)).figure)
+
+
+def check_stability_result(result: Any) -> None:
     if not (hasattr(result, "keys") and {"rows", "columns", "thresholds"} <= result.keys()):
         raise ValueError(f"Expected the result of check_stability; got {type(result).__name__}.")
+
+
+def draw_stability(result: Any, figure: Any) -> Any:
     columns = result.columns[(result.columns["used"] > 0) | result.columns["in_model"]]
-    has_cuts = set(result.thresholds["column"])
-    cut = [name for name in columns.index if name in has_cuts][:_MAX_CUT_COLUMNS]
-    figure = axes(None, (10, 6)).figure
+    n_cuts = result.thresholds["column"].value_counts()
+    cut = [name for name in columns.index if n_cuts.get(name, 0) > 2][:_MAX_CUT_COLUMNS]
     figure.clear()
     grid = figure.add_gridspec(1, 1 + bool(cut))
     left = grid[0].subgridspec(2, 1, height_ratios=[5, 2])
-    _draw_columns(figure.add_subplot(left[0]), columns[:_MAX_COLUMNS])
+    first = "most important" if result.refitted == "card" else "at the root"
+    _draw_columns(figure.add_subplot(left[0]), columns[:_MAX_COLUMNS], first)
     ax = figure.add_subplot(left[1])
     ax.hist(100 * result.rows, np.linspace(0, 100, 11), color=GREY)
     ax.set(xlabel="Refits that repeat a row's prediction (%)", ylabel="Rows")
@@ -39,21 +46,17 @@ def plot_stability(result: Any) -> Any:
             f"With the rules held, refitted leaves repeat {result.agreement:.1%} of its predictions"
         )
     elif result.get("n_held"):
-        title += f", with {result.n_held} given test(s) held"
+        title += f", with {result.n_held} given test(s) or column(s) held"
     figure.suptitle(title)
     return figure
 
 
-def _short(name: str) -> str:
-    return printable(name if len(name) <= _MAX_NAME else name[: _MAX_NAME - 1] + "…")
-
-
-def _draw_columns(ax: Any, columns: Any) -> None:
+def _draw_columns(ax: Any, columns: Any, first: str) -> None:
     places = -np.arange(len(columns))
     ax.barh(places, 100 * columns["used"], color=BLUE, label="anywhere")
-    ax.barh(places, 100 * columns["at_root"], height=0.4, color=ORANGE, label="at the root")
-    names = [_short(name) + " *" * is_in for name, is_in in columns["in_model"].items()]
-    ax.set_yticks(places, names, **_PLAIN)
+    ax.barh(places, 100 * columns["at_root"], height=0.4, color=ORANGE, label=first)
+    names = [shortened(name) + " *" * is_in for name, is_in in columns["in_model"].items()]
+    ax.set_yticks(places, names, **PLAIN)
     ax.set(xlim=(0, 100), xlabel="Refits that use it (%); * in the model")
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
 
@@ -65,7 +68,7 @@ def _draw_cuts(ax: Any, name: str, thresholds: Any, has_legend: bool) -> None:
     ax.vlines(
         own["threshold"], 0, 1, VERMILION, transform=ax.get_xaxis_transform(), label="the model's"
     )
-    ax.set_xlabel(_short(name), **_PLAIN)
+    ax.set_xlabel(shortened(name), **PLAIN)
     ax.yaxis.get_major_locator().set_params(integer=True)
     if has_legend:
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)

@@ -12,6 +12,7 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F
 BLUE, ORANGE, GREEN, _, _, VERMILION, _, GREY = PALETTE
 
 MAX_CATEGORIES_DRAWN = 5
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # users' text stays text
 
 
 def leaf_colour(words: Words, node: int) -> str:
@@ -31,6 +32,10 @@ def printable(text: str) -> str:
     """With the characters that no drawing can hold written as escapes."""
     unprintable = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
     return re.sub(unprintable, lambda match: ascii(match[0])[1:-1], text)
+
+
+def shortened(name: str, most: int = 32) -> str:
+    return printable(name if len(name) <= most else name[: most - 1] + "…")
 
 
 def axes(ax: Any, size: tuple[float, float] = (6.4, 4.2)) -> Any:

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .._model.times import Times
 from .._view.answers import Words, words_for
 from .._view.outline import footnotes
 from .._view.view import TreeView
 from .layouts import lay_out
-from .style import GREY, axes, leaf_colour, printable
+from .style import GREY, PLAIN, axes, leaf_colour, printable
+from .survival_plot import CURVE_WIDTH, draw_small_curves
 
 LEGEND_WIDTH, LEGEND_HEIGHT = 30.0, 6.5  # in multiples of the font size
 _TINTS = ("#ffffff", "#fdd9a8", "#f08a4b")  # all light enough for black text
@@ -30,6 +32,7 @@ def plot_tree(
     merge: bool = False,
     node_ids: bool | None = None,
     ax: Any = None,
+    times: Any = None,
 ) -> Any:
     """Draw a tree from left to right, or as an outline if it is deep; return the axes.
 
@@ -52,6 +55,8 @@ def plot_tree(
         Number the leaves, as ``apply`` and the tables do. None does so with ``risk``.
     ax : matplotlib Axes, default=None
         By default, a new figure of the size that the tree needs.
+    times : sequence of float, default=None
+        For a survival model: the horizons to show. Each leaf also has its curve.
 
     Examples
     --------
@@ -59,7 +64,7 @@ def plot_tree(
     >>> from sklearn_hhdt import HeadDTClassifier, plot_tree
     >>> ax = plot_tree(HeadDTClassifier().fit(*load_iris(return_X_y=True, as_frame=True)))
     """
-    view = TreeView(model, feature_names, class_names, max_depth, merges=merge)
+    view = TreeView(model, feature_names, class_names, max_depth, merges=merge, times=times)
     shows_level = risk or not view.target.decides
     words = words_for(view, shows_level, risk if node_ids is None else node_ids)
     if risk and not words.has_one_scale:
@@ -68,7 +73,15 @@ def plot_tree(
 
 
 def draw_tree(words: Words, notes: list[str], make_axes: Callable[[Any], Any]) -> Any:
+    if isinstance(words.view.target, Times):
+        last = float(f"{words.view.target.follow_up[1]:.3g}")
+        notes = [
+            *notes,
+            f"Each curve is survival from 1 to 0, until time {last:g}; that of all rows is grey.",
+        ]
     view, layout = words.view, lay_out(words, notes)
+    if has_curves := isinstance(view.target, Times):
+        layout = layout._replace(width=layout.width + CURVE_WIDTH + 1)
     if words.shows_level:
         width = max(layout.width, LEGEND_WIDTH + 0.5 * max(map(len, view.classes), default=0))
         layout = layout._replace(width=width, height=layout.height + LEGEND_HEIGHT)
@@ -94,13 +107,16 @@ def draw_tree(words: Words, notes: list[str], make_axes: Callable[[Any], Any]) -
         )
     points = [point for line in layout.lines for point in (*line, (float("nan"),) * 2)]
     ax.plot([x for x, _ in points], [y for _, y in points], color=GREY, linewidth=1, zorder=1)
+    if has_curves:
+        leaves = [x for x in layout.labels if x.node is not None and not view.children(x.node)]
+        draw_small_curves(ax, view.target, leaves)
     if scale:
         scale.draw_legend(ax, layout.height - LEGEND_HEIGHT, _font(0.9 * size))
     return ax
 
 
 def _font(size: float) -> dict[str, Any]:
-    return {"parse_math": False, "usetex": False, "fontsize": max(size, 1)}
+    return PLAIN | {"fontsize": max(size, 1)}
 
 
 class ColourScale:

@@ -28,7 +28,10 @@ X, y = mixed_table(0, 90)
 
 
 def test_every_parameter_has_a_row_in_the_table_of_components():
-    assert HeadDTClassifier().get_params() | {"leaf_terms": 0, "power": 1.5} == DEFAULTS
+    assert (
+        HeadDTClassifier().get_params() | {"leaf_terms": 0, "power": 1.5, "min_events_leaf": None}
+        == DEFAULTS
+    )
     assert EvolvedSplitTreeClassifier().get_params().items() <= DEFAULTS.items()
 
 

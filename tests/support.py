@@ -50,6 +50,18 @@ def steps(seed, n_rows=600):
     return X, level + rng.normal(0, 0.5, n_rows), level
 
 
+def survival_table(seed, n_rows=300, is_late=False, decimals=1):
+    """The columns of a `mixed_table`, with events and times whose hazard follows them."""
+    X, rng = mixed_table(seed, n_rows, 0.08)[0], np.random.default_rng(seed + 1)
+    logs = 0.7 * X["real"].fillna(0) + 0.9 * (X["nominal1"] == "v01") - 0.5 * (X["ties"] > 2)
+    entry = rng.uniform(0, 5, n_rows).round(decimals) * is_late
+    ends, lost = rng.exponential(10 / np.exp(logs)), rng.uniform(0, 25, n_rows)
+    time = (entry + 0.1 + np.minimum(ends, lost)).round(decimals)
+    return X, pd.DataFrame(
+        {"event": ends < lost, "time": time} | ({"entry": entry} if is_late else {})
+    )
+
+
 def later_design(rng, n_classes):
     """Random parameters for a `mixed_table`, with the parts that the papers lack."""
 

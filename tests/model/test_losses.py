@@ -8,9 +8,9 @@ from sklearn.metrics import mean_tweedie_deviance
 from support import assert_equals_grid_search
 
 from sklearn_hhdt import HeadDTRegressor, MOHeadDTSearch, from_json, to_json
-from sklearn_hhdt._model.losses import LOSSES
+from sklearn_hhdt._model.losses import AMOUNT_LOSSES, LOSSES
 
-each_loss = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+each_loss = pytest.mark.parametrize("loss", AMOUNT_LOSSES.values(), ids=AMOUNT_LOSSES)
 
 
 def sample(loss, n_rows):

@@ -1,0 +1,249 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+from support import survival_table
+
+import sklearn_hhdt as hhdt
+from sklearn_hhdt import HeadDTSurvival, ScorecardSurvival
+from sklearn_hhdt._limits import MAX_CURVE_POINTS
+from sklearn_hhdt._search.scoring.scorers import get_scorer
+
+TIMES = [1, 4.5, 9]
+each_shape = pytest.mark.parametrize("kind", [HeadDTSurvival, ScorecardSurvival])
+
+
+def peer(name):
+    return pytest.importorskip(f"sksurv.{name}", reason="needs the extra 'peers'")
+
+
+def records(y):
+    return np.array(list(zip(y["event"], y["time"], strict=True)), [("died", bool), ("day", float)])
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize("teacher", [None, "auto"])
+def test_a_leafs_curve_is_kaplan_and_meiers_of_its_real_rows(teacher, is_late):
+    X, y = survival_table(0, 400, is_late)
+    counts = np.random.default_rng(0).integers(1, 4, len(X))
+    model = HeadDTSurvival(teacher=teacher, max_leaf_nodes=3, random_state=0).fit(X, y, counts)
+    report, leaves = (
+        hhdt.leaf_report(model, X, y, sample_weight=counts, times=TIMES),
+        model.apply(X),
+    )
+    assert len(report) == 3
+    for leaf, line in report.iterrows():
+        rows = y.iloc[np.repeat(np.flatnonzero(leaves == leaf), counts[leaves == leaf])]
+        times, curve, ends = peer("nonparametric").kaplan_meier_estimator(
+            rows["event"], rows["time"], rows.get("entry"), conf_type="log-log"
+        )
+        places = times.searchsorted(TIMES, "right") - 1
+        np.testing.assert_allclose(
+            model.predict_survival(X[leaves == leaf][:1], TIMES)[0], curve[places]
+        )
+        if 0 < curve[places[1]] < 1:
+            found = line[["lower_survival_4.5", "upper_survival_4.5"]].astype(float)
+            np.testing.assert_allclose(found, ends[:, places[1]])
+        assert line["median"] == times[curve <= 0.5 + 1e-12].min(initial=np.inf)
+        assert (line["rows"], line["events"]) == (len(rows), rows["event"].sum())
+
+
+def test_on_given_bands_the_card_is_coxs_model():
+    X, y = survival_table(0, 2000)
+    X = X[["real", "ties"]].fillna(0)
+    card = ScorecardSurvival(skeleton={"real": [-0.5, 0.5], "ties": [2]}, max_rules=3, teacher=None)
+    bands = 1.0 * np.c_[X["real"] > -0.5, X["real"] > 0.5, X["ties"] > 2]
+    cox = peer("linear_model").CoxPHSurvivalAnalysis().fit(bands, records(y))
+    logs = cox.predict(bands)
+    np.testing.assert_allclose(card.fit(X, y).predict_points(X), logs - logs.mean(), atol=0.015)
+    expected = [curve(TIMES) for curve in cox.predict_survival_function(bands[:50])]
+    np.testing.assert_allclose(card.predict_survival(X[:50], TIMES), expected, atol=0.005)
+
+
+@each_shape
+def test_scores_equal_scikit_survivals(kind):
+    metrics, (X, y), (new, truth) = (
+        peer("metrics"),
+        survival_table(0),
+        survival_table(1, decimals=9),
+    )
+    model = kind(teacher=None).fit(X, records(y))
+    assert model.score(X, y) == pytest.approx(
+        metrics.concordance_index_censored(y["event"], y["time"], model.predict(X))[0]
+    )
+    times = np.linspace(*np.quantile(truth["time"], [0.1, 0.9], method="inverted_cdf"), 20)
+    said = [curve(times) for curve in model.predict_survival_function(new)]
+    np.testing.assert_allclose(said, model.predict_survival(new, times))
+    expected = metrics.integrated_brier_score(records(truth), records(truth), said, times)
+    assert -get_scorer("neg_integrated_brier_score")(model, new, truth) == pytest.approx(expected)
+    wrapped = metrics.as_integrated_brier_score_scorer(clone(model), times).fit(new, records(truth))
+    assert -0.25 < wrapped.score(new, records(truth)) < 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_concordance_counts_pairs_as_defined(seed):
+    (X, y), weights = (
+        survival_table(seed, 90, True, 0),
+        np.random.default_rng(seed).uniform(1, 3, 90),
+    )
+    y["time"] += 1
+    model, right, pairs = (
+        ScorecardSurvival(teacher=None, rule_penalty=0, slopes=bool(seed % 2)).fit(X, y),
+        0,
+        0,
+    )
+    rows = y.assign(risk=model.predict(X), weight=weights).itertuples()
+    for a, b in itertools.permutations(rows, 2):
+        if a.event and b.entry < a.time and (a.time < b.time or (a.time == b.time and not b.event)):
+            pairs += a.weight * b.weight
+            right += a.weight * b.weight * (np.sign(a.risk - b.risk) + 1) / 2
+    assert model.score(X, y, weights) == pytest.approx(right / pairs)
+
+
+@each_shape
+def test_a_log_rank_test_is_only_for_other_rows(kind):
+    (X, y), (new, truth) = survival_table(0), survival_table(1, 60)
+    model = kind(teacher=None).fit(X, y)
+    assert not hhdt.leaf_report(model, X[::-1], y[::-1]).attrs
+    assert "Log-rank" not in str(hhdt.plot_survival(model, X, y).texts[:])
+    assert "Log-rank" in str(hhdt.plot_survival(model, new, truth).texts[:])
+    if kind is HeadDTSurvival:
+        expected = peer("compare").compare_survival(records(truth), model.apply(new))[1]
+        assert hhdt.leaf_report(model, new, truth).attrs["log_rank_p"] == pytest.approx(expected)
+
+
+def test_the_numbers_at_risk_are_those_of_the_rows():
+    X, y = survival_table(0, 200, True)
+    ax = hhdt.plot_survival(HeadDTSurvival(max_leaf_nodes=1, teacher=None).fit(X, y), times=TIMES)
+    expected = [str(np.sum((y["entry"] < time) & (y["time"] >= time))) for time in TIMES]
+    assert [text.get_text() for text in ax.texts[2:]] == expected
+
+
+def test_a_hazard_ratio_of_four_is_found():
+    rng = np.random.default_rng(0)
+    X = rng.random((3000, 3))
+    ends = rng.exponential(np.where(X[:, 0] > 0.5, 1, 4))
+    y = pd.DataFrame({"event": ends < 6, "time": np.minimum(ends, 6)})
+    y.loc[0, "time"] = 0
+    for model in (HeadDTSurvival(teacher=None), ScorecardSurvival(teacher=None)):
+        high, low = model.fit(X, y).predict([[0.9, 0.5, 0.5], [0.1, 0.5, 0.5]])
+        assert high / low == pytest.approx(4, rel=0.12)
+        np.testing.assert_allclose(
+            model.predict_survival([[0.1, 0.5, 0.5]], [2]), np.exp(-0.5), atol=0.04
+        )
+
+
+@each_shape
+def test_the_unit_of_time_and_the_form_of_y_change_nothing(kind):
+    (X, y), model = survival_table(0), kind(random_state=0)
+    risks, survival = model.fit(X, y).predict(X), model.predict_survival(X, TIMES)
+    model.fit(X, pl.DataFrame({"time": 64 * y["time"], "event": 1 * y["event"]}))
+    np.testing.assert_array_equal(model.predict(X), risks)
+    np.testing.assert_array_equal(model.predict_survival(X, 64 * np.array(TIMES)), survival)
+    with pytest.warns(UserWarning, match="followed until"):
+        late = model.predict_survival(X, [64 * y["time"].max(), 1e9])
+    np.testing.assert_array_equal(*late.T)
+    assert cross_val_score(model.set_params(teacher=None), X, y, cv=2).mean() > 0.6
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_floors_count_real_rows_and_events(seed):
+    X, y = survival_table(seed, 400)
+    y.loc[:39, ["event", "time"]] = False, 0.01  # they have no exposure, but are rows
+    floors = {"min_events_leaf": [25, 5][seed % 2], "min_samples_leaf": [5, 45][seed % 2]}
+    model = HeadDTSurvival(leaf_penalty=0.01, teacher="auto" if seed < 2 else None, **floors).fit(
+        X, y
+    )
+    rules = hhdt.export_rules(model)
+    assert len(rules) > 4
+    assert rules["rows"].sum() == 400
+    assert rules["events"].min() >= floors["min_events_leaf"]
+    assert rules["rows"].min() >= floors["min_samples_leaf"]
+
+
+@each_shape
+def test_a_constraint_and_a_budget_hold(kind):
+    X, y = survival_table(0)
+    model = kind(monotonic_cst={"ties": -1, "real": 1}, column_budget=2, random_state=0).fit(X, y)
+    grid = X.iloc[np.repeat(np.arange(20), 50)].assign(real=np.tile(np.linspace(-4, 4, 50), 20))
+    steps = np.diff(model.predict(grid).reshape(20, 50))
+    assert steps.min() >= 0 < steps.max()
+    assert np.count_nonzero(model.feature_importances_) <= 2
+
+
+@each_shape
+def test_a_strangers_risks_can_teach(kind):
+    X, y = survival_table(0)
+    X = X[["real", "ties"]].fillna(0)
+    assert kind(teacher=peer("linear_model").CoxPHSurvivalAnalysis()).fit(X, y).score(X, y) > 0.62
+
+
+@each_shape
+@pytest.mark.parametrize("n_events", [1, 2, 5])
+def test_few_events_give_a_small_model(kind, n_events):
+    X, y = survival_table(n_events, 200)
+    model = kind(random_state=0).fit(X, y.assign(event=np.arange(200) < n_events))
+    assert np.count_nonzero(model.feature_importances_) <= 2
+    assert np.isfinite(model.predict_survival(X, TIMES)).all()
+
+
+@each_shape
+def test_a_stored_curve_has_a_limit(kind):
+    rng = np.random.default_rng(0)
+    y = pd.DataFrame({"event": rng.random(20_000) < 0.9, "time": rng.exponential(size=20_000)})
+    model = kind(teacher=None).fit(np.zeros((20_000, 1)), y)
+    assert max(len(curve.times) for curve in model._predictor.target.curves) <= MAX_CURVE_POINTS
+    assert len(hhdt.to_json(model)) < 200_000
+    np.testing.assert_allclose(
+        model.predict_survival([[0]], [0.5, 2])[0], np.exp([-0.45, -1.8]), atol=0.01
+    )
+
+
+@each_shape
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda y: y.assign(event=False), "no events"),
+        (lambda y: y.assign(time=y["time"] - 3), "not negative"),
+        (lambda y: y.assign(time=y["time"].mask(y.index == 3)), "missing"),
+        (lambda y: y.assign(entry=y["time"]), "entry must be before"),
+        (lambda y: y.assign(event=y["event"] + 1), "Recode it"),
+        (lambda y: y.assign(event=y["time"], time=y["event"]), "swapped"),
+        (lambda y: y[["time", "event"]].set_axis(["t", "e"], axis=1).to_records(False), "swapped"),
+        (lambda y: y["time"], "'event' and 'time'"),
+        (lambda y: y.assign(time=pd.to_timedelta(y["time"], "D")), "as numbers"),
+    ],
+)
+def test_bad_times_are_refused_by_their_cause(kind, change, cause):
+    X, y = survival_table(0, 50)
+    with pytest.raises(ValueError, match=cause):
+        kind().fit(X, change(y))
+
+
+def test_a_survival_tree_is_shown_edited_and_checked():
+    X, y = survival_table(0)
+    model = HeadDTSurvival(max_leaf_nodes=4, random_state=0).fit(X, y)
+    editor = hhdt.edit_tree(model, X, y)
+    np.testing.assert_array_equal(editor.model.predict(X), model.predict(X))
+    edited = editor.split(0, "ties", 2).grow(1, 2).round_thresholds()
+    rows = y[(edited.model.apply(X) == 2)]
+    assert f"{len(rows)} rows: {rows['event'].sum()} events, median" in repr(edited)
+    assert edited.compare(X, y).name == "concordance"
+    assert editor.rivals(0)["merit"].between(0, 1).all()
+    with pytest.raises(ValueError, match="two classes, or of amounts"):
+        editor.calibrate(0.1)
+    for show in (hhdt.export_text, hhdt.export_latex, hhdt.export_graphviz):
+        assert show(model, times=[5]).count("survival at 5") == 4
+    assert len(hhdt.plot_tree(model).lines) >= 3 * 4
+    assert 0.3 < hhdt.check_stability(model, X, y, n_resamples=2, verbose=False).agreement < 1
+    new, truth = survival_table(1, 800)
+    statuses = [
+        hhdt.drift_report(model, new, truth.assign(time=truth["time"] / x)).status for x in (1, 4)
+    ]
+    assert statuses == ["steady", "act"]
+    with pytest.raises(ValueError, match="times is for survival"):
+        hhdt.export_text(hhdt.HeadDTRegressor().fit(X, y["time"]), times=[1])

@@ -69,6 +69,8 @@ def test_the_reference_lists_every_public_name():
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     names = {*PUBLIC, *(member for item in PUBLIC.values() for member in members(item))}
     assert names - set(re.findall(r"`(\w+)[`(]", page)) == set()
+    site = (ROOT / "docs/reference.rst").read_text(encoding="utf-8")
+    assert set(PUBLIC) <= set(re.findall(r"\w+$", site, re.MULTILINE))
 
 
 def test_every_limit_is_documented_in_its_own_row():

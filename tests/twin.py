@@ -561,7 +561,10 @@ class AmountTwin(Twin):
         steps = [
             (self.level(c.counts) - self.level(node.counts)) * bool(c.weight) for c in node.children
         ]
-        answers = [answer + step / damping for step in steps]
+        answers = [
+            answer + step / damping if self.smoothing or not c.weight else self.level(c.counts)
+            for step, c in zip(steps, node.children, strict=True)
+        ]
         ranges = self.ranges(node.split, answers, bounds) if answers else []
         for child, own, limits in zip(node.children, answers, ranges, strict=True):
             self.give_answers(child, None, limits, np.clip(own, *limits))

@@ -92,7 +92,8 @@ class StopAtThird(callback.FitCallback):
 
 def test_a_callback_follows_and_stops_a_search():
     watcher = StopAtThird()
-    search = MOHeadDTSearch(population_size=10, random_state=0).set_callbacks(watcher).fit(*IRIS)
+    search = MOHeadDTSearch.paper().set_params(population_size=10, random_state=0)
+    search.set_callbacks(watcher).fit(*IRIS)
     assert search.n_generations_ == 3
     assert watcher.events == ["setup", *[("generation", True)] * 3, ("fit", True), "teardown"]
 
@@ -101,7 +102,8 @@ def test_progress_is_plain_lines_or_a_bar(capsys, monkeypatch):
     ESCGESearch(verbose=1, **TINY).fit(*IRIS)
     lines = capsys.readouterr().err.splitlines()
     assert [line.split("  ")[0] for line in lines] == ["generation 1/2", "generation 2/2"]
-    assert all(word in lines[0] for word in ("best score", "size", "time left"))
+    assert all(word in lines[1] for word in ("best score", "nodes", "time left"))
+    assert "time left" not in lines[0]
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     ESCGESearch(verbose=1, **TINY).fit(*IRIS)

@@ -33,7 +33,9 @@ LOSSES = list(POWERS)
         HeadDTRegressor(weight_kind="counts"),
         HeadDTRegressor(leaf_terms=2, max_leaf_nodes=3),
         MOHeadDTSearch(
-            HeadDTRegressor(teacher=None, growth="greedy", leaf_penalty=1, smoothing=0),
+            HeadDTRegressor(
+                teacher=None, growth="greedy", leaf_penalty=1, smoothing=0, weight_kind="counts"
+            ),
             n_generations=1,
             random_state=0,
         ),
@@ -288,7 +290,7 @@ def test_a_search_evolves_only_under_a_budget(params, n_rows, evolved):
 def test_our_teacher_follows_a_slope_better_than_a_forest():
     X = np.random.default_rng(0).normal(size=(1100, 6))
     y, model = X.sum(axis=1), HeadDTRegressor()
-    encoded = model._prepare(model._tree_params(), X[:100], y[:100], None)[0]
+    encoded = model._prepare(model._checked_params(), X[:100], y[:100], None)[0]
     teacher = fit_ensemble(encoded, np.ones(100), 0, "squared_error")
     forest = ExtraTreesRegressor(max_features=0.6, random_state=0).fit(X[:100], y[:100])
     assert r2_score(y[100:], teacher.answer(X[100:])) > forest.score(X[100:], y[100:]) + 0.1

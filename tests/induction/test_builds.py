@@ -47,6 +47,6 @@ def test_a_helper_is_compiled_only_in_its_builds():
 )
 def test_a_fit_gets_the_least_build_that_serves_it(model, builds):
     X, y = mixed_table(0, 40, 0.1, 2)
-    params = model._tree_params()
+    params = model._checked_params()
     training = model._prepare(params, X, (y == y[0]).astype(int), None)[1]
     assert choose_builds(training, to_plan(params)) == builds

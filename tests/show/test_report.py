@@ -3,9 +3,12 @@ import html.parser
 import numpy as np
 import pytest
 from sklearn.model_selection import FixedThresholdClassifier
-from support import mixed_table
+from support import amount_table, mixed_table, steps, survival_table
 
+import sklearn_hhdt as hhdt
 from sklearn_hhdt import HeadDTClassifier, edit_tree, export_report, export_rules, plot_tree
+from sklearn_hhdt._show.report_evidence import Sample
+from sklearn_hhdt._view.view import TreeView
 
 X, y = mixed_table(0, 400, 0.1, 2)
 RISK = {"loss": "log_loss", "pruning": None, "max_leaf_nodes": 8, "missing_distribute": "learned"}
@@ -74,3 +77,60 @@ def test_the_report_stands_alone_and_keeps_text_as_text(n_classes):
     assert "Calibration" not in export_report(model)
     with pytest.raises(ValueError, match="both X and y"):
         export_report(model, X)
+
+
+@pytest.mark.parametrize(
+    ("model", "make", "metric"),
+    [
+        (HeadDTClassifier(**RISK), lambda n: mixed_table(0, n, 0.1, 2), "AUC"),
+        (hhdt.ScorecardClassifier(teacher=None), lambda n: mixed_table(0, n, 0.1, 2), "AUC"),
+        (hhdt.ScorecardClassifier(teacher=None), lambda n: mixed_table(0, n), "Accuracy"),
+        (hhdt.ScorecardRegressor(loss="gamma"), lambda n: amount_table(0, n), "Deviance explained"),
+        (hhdt.HeadDTSurvival(teacher=None), lambda n: survival_table(0, n), "Concordance"),
+        (hhdt.ScorecardSurvival(teacher=None), lambda n: survival_table(0, n), "Concordance"),
+    ],
+)
+def test_page_one_has_the_figures_and_the_last_has_lines_to_sign(model, make, metric):
+    X, y = make(900)
+    X = X.rename(columns={"real": "<b>x</b>"})
+    train, test = (X[:600], y[:600]), (X[600:], y[600:])
+    linear = hhdt.make_baselines(model.set_params(random_state=7).fit(*train))["linear"].fit(*train)
+    source = export_report(
+        model,
+        samples={"<i>old": train, "new": test},
+        baselines={"<script>": linear},
+        stability=hhdt.check_stability(model, *train, n_resamples=2, verbose=False),
+        notes="<img src=x>",
+        signers=["<b>Risk"],
+    )
+    first, page = Page(source.partition("</section>")[0]).text, Page(source)
+    assert not page.tags & {"script", "b", "i", "img"}
+    for each in (model, linear):
+        assert f"{hhdt.performance_report(each, *test).metrics['value'].iloc[0]:.3f}" in first
+    assert metric in first
+    assert "<i>old: these seem to be the training rows" in first
+    assert "new: these seem" not in first
+    assert all(x in page.text for x in ("<b>Risk", hhdt.__version__, "Stability", "Drift"))
+    assert not any(x in export_report(model) for x in ("Stability", "Drift", "second look"))
+
+
+def test_a_second_look_is_asked_where_it_is_needed_and_seldom_elsewhere():
+    def concerns(seed, n_rows, shift=0.0):
+        X, noisy, _ = steps(seed, n_rows)
+        view, y = TreeView(model), noisy + shift * (X["a"] > 0.5) > 1
+        return " ".join(Sample("new", model, view, X, y, None).concerns())
+
+    X, noisy, _ = steps(0, 20_000)
+    model = HeadDTClassifier(**RISK).fit(X, noisy > 1)
+    assert sum(bool(concerns(seed, 400)) for seed in range(1, 41)) <= 4
+    assert "is observed" in concerns(1, 400, 0.5)
+    assert "too few" in concerns(1, 60)
+
+
+def test_the_fingerprint_follows_the_rows_and_their_labels():
+    def fingerprint(X, y):
+        return HeadDTClassifier().fit(X, y)._facts["fingerprint"]
+
+    X, y = mixed_table(0)
+    assert fingerprint(X, y) == fingerprint(X[::-1], y[::-1])
+    assert len({fingerprint(*x) for x in [(X, y), (X, y[::-1]), (X[1:], y[1:])]}) == 3

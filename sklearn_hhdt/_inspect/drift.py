@@ -143,9 +143,9 @@ class _Watch:
     def compare(self, rows: Any) -> Bunch:
         seen = np.bincount(self._places[rows], self.cases[rows], len(self.parts.rules))
         overall, n_tests = shift_between(self.parts.trained, seen), 1 + len(self._blanks)
-        X, columns, shifts = self._rows.encoded[rows], [], [overall]
-        for place in self._blanks:
-            shift, (trained, missing, unseen, outside) = self._of_column(place, X, rows)
+        columns, shifts = [], [overall]
+        for place, bins in zip(self._blanks, self._tallies(rows), strict=True):
+            shift, (trained, missing, unseen, outside) = self._of_column(place, bins, rows)
             columns.append(
                 (trained, missing, unseen, None, shift.psi, outside, shift.status(n_tests))
             )
@@ -162,17 +162,27 @@ class _Watch:
             outcomes=outcomes,
         )
 
-    def _of_column(self, place: int, X: np.ndarray, rows: Any) -> tuple[Shift, tuple[float, ...]]:
+    def _edges(self, place: int) -> list[float]:
+        """Those of training, between the ends of its range."""
+        profile = self._view.facts.get("profiles", {}).get(place)
+        has_range = profile and self._view.schema.kinds[place] != NOMINAL
+        low, high = profile["range"] if has_range else (-np.inf, np.inf)
+        return [np.nextafter(low, -np.inf), *(profile["edges"] if profile else ()), high]
+
+    def _tallies(self, rows: Any) -> list[np.ndarray]:
+        """The known values of each column by bin, in one pass over the rows."""
+        edges = list(map(self._edges, self._blanks))
+        padded = np.full((len(edges), max(map(len, edges), default=1)), np.inf)
+        for line, own in zip(padded, edges, strict=True):
+            line[: len(own)] = own
+        places = np.array(list(self._blanks), np.intp)
+        totals, _ = tally_bins(self._rows.encoded[rows], self.cases[rows], places, padded)
+        return [line[: len(own) + 1] for line, own in zip(totals, edges, strict=True)]
+
+    def _of_column(self, place: int, bins: Any, rows: Any) -> tuple[Shift, tuple[float, ...]]:
         """With its shares: missing in training, and now missing, unseen and outside the range."""
         view, cases = self._view, self.cases[rows]
         profile, total = view.facts.get("profiles", {}).get(place), cases.sum()
-        low, high = (
-            profile["range"]
-            if profile and view.schema.kinds[place] != NOMINAL
-            else (-np.inf, np.inf)
-        )
-        edges = [np.nextafter(low, -np.inf), *(profile["edges"] if profile else ()), high]
-        (bins,), _ = tally_bins(X, cases, np.array([place]), np.array([edges]))
         n_missing = cases[self._blanks[place][rows]].sum()
         seen = np.append(bins, [n_missing, total - n_missing - bins.sum()])
         gaps = np.nan if view.schema.missing is None else float(view.schema.missing[place])

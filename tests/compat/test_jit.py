@@ -104,7 +104,7 @@ def test_the_cache_notices_edits_elsewhere_and_survives_damage(tmp_path):
     assert outcome(start(SORT, cache, tmp_path)) == ("True", 1)
 
 
-def test_no_writable_cache_folder_is_no_error(tmp_path):
+def test_a_cache_folder_need_not_be_writable(tmp_path):
     refuse = """
 from numba.core import caching
 def refuse(self): raise PermissionError
@@ -114,6 +114,8 @@ caching._CacheLocator.ensure_cache_path = refuse
     assert printed.strip() == "False"
     assert "cache could not be written" in notices
     assert not list(tmp_path.iterdir())
+    assert outcome(start(SORT, tmp_path)) == ("False", 1)
+    assert outcome(start(refuse + SORT, tmp_path)) == ("False", 0)  # once filled, it is read
 
 
 def test_an_upgraded_zip_runs_no_stale_code(tmp_path, monkeypatch):

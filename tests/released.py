@@ -50,6 +50,7 @@ FRESH = table(500)[0]
 BOTH = [(X, y), table(200)]
 NUMBERS = X[["dose", "age"]].fillna(0)
 AMOUNTS = (X["dose"].fillna(6) * np.where(X["site"] == "skin", 3, 1) + X["age"] / 8).to_numpy()
+TIMES = pd.DataFrame({"event": np.arange(120) % 4 > 0, "time": (99 / (1 + AMOUNTS)).round()})
 SUMMED = X.assign(dose=X["dose"] - X["age"] / 4)
 
 
@@ -155,8 +156,47 @@ def amount_logged_searches():
     }
 
 
+def fourth_models():
+    """Cards and survival, which have facts of their own."""
+    card, timed = hhdt.ScorecardClassifier, {"teacher": None, "random_state": 0}
+    lender = {"scale": {"score": 600, "odds": 50, "doubling": 20}, "special_values": {"age": [0]}}
+    return {
+        "card": (card(teacher=None, interactions=2), (X, y)),
+        "lender": (card(teacher=None, skeleton={"age": [20]}, **lender), (X, y == "high")),
+        "tariff": (hhdt.ScorecardRegressor(loss="tweedie"), (X, AMOUNTS)),
+        "curves": (hhdt.HeadDTSurvival(max_leaf_nodes=3, **timed), (X, TIMES)),
+        "hazards": (hhdt.ScorecardSurvival(max_points=4, **timed), (X, TIMES)),
+        "shapes": (fourth_logged_searches()["shapes"][0], (X, y)),
+    }
+
+
+def fourth_logged_searches():
+    shapes = [
+        HeadDTClassifier(teacher=None),
+        hhdt.ScorecardClassifier(teacher=None, interactions=0),
+    ]
+    return {
+        "shapes": (MOHeadDTSearch(shapes, cv=2, **SMALL), (X, y)),
+        "times": (MOHeadDTSearch(hhdt.HeadDTSurvival(teacher=None), cv=2, **SMALL), (X, TIMES)),
+    }
+
+
+def edited_models():
+    """Fitted, and with a history."""
+    card = hhdt.ScorecardClassifier(teacher=None).fit(X, y == "high")
+    tree = HeadDTClassifier(max_depth=3).fit(X, y == "high")
+    return {
+        "edited_card": hhdt.edit_card(card, X, y == "high")
+        .set_bands("age", [9])
+        .calibrate(0.1)
+        .model,
+        "edited_tree": hhdt.edit_tree(tree, X, y == "high").prune(2).calibrate(0.1).model,
+    }
+
+
 MODELS = models() | later_models() | third_models() | amount_models()
 LOGGED = logged_searches() | later_logged_searches() | amount_logged_searches()
+LOGGED |= fourth_logged_searches()
 
 
 def signatures():
@@ -189,7 +229,10 @@ def tree_of(model):
 def search_facts(search):
     names = ("mean_test_score", "mean_n_nodes", "mean_cost")
     facts = {name: search.cv_results_[name].tolist() for name in names}
-    return facts | {"params": search.cv_results_["params"], "best": search.best_index_}
+    params = json.loads(
+        json.dumps(search.cv_results_["params"], default=lambda x: type(x).__name__)
+    )
+    return facts | {"params": params, "best": search.best_index_}
 
 
 def model_facts(model):
@@ -210,12 +253,30 @@ def model_facts(model):
     }
 
 
+def answers(model):
+    """What a model of any shape and target says of fresh rows, and of itself."""
+    model = tree_of(model)
+    methods = [name for name in ("predict_proba", "predict_points") if hasattr(model, name)]
+    said = [getattr(model, name)(FRESH) for name in methods]
+    said += [] if hasattr(model, "classes_") else [model.predict(FRESH)]
+    said += [model.predict_survival(FRESH, [5, 12])] if hasattr(model, "predict_survival") else []
+    said.append(hhdt.drift_report(model, FRESH).columns["psi"])
+    return {
+        "numbers": np.concatenate(said, axis=None).tolist(),
+        "edits": getattr(model, "edits_", []),
+    }
+
+
 def write(folder):
     folder.mkdir(parents=True)
-    facts = {"models": {}, "logs": {}}
+    facts = {"models": {}, "logs": {}, "answers": {}}
     for name, (model, arguments) in MODELS.items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(model.fit(*arguments)))
         facts["models"][name] = model_facts(model)
+    fitted = {name: model.fit(*arguments) for name, (model, arguments) in fourth_models().items()}
+    for name, model in (fitted | edited_models()).items():
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model))
+        facts["answers"][name] = answers(model) | {"json": hhdt.to_json(tree_of(model))}
     for name, (search, arguments) in LOGGED.items():
         search.set_params(checkpoint=folder / "logs" / name).fit(*arguments)
         facts["logs"][name] = search_facts(search)

@@ -45,7 +45,8 @@ def test_every_released_call_still_fits_the_signatures(release):
             assert now[name] is None, name
             continue
         expected = [
-            [key, kind, NEW_DEFAULTS.get(key, default)] for key, kind, default in parameters
+            [key, kind, default if default == "None" else NEW_DEFAULTS.get(key, default)]
+            for key, kind, default in parameters
         ]
         assert [each for each in now[name] if each in expected] == expected, name
         added = [each for each in now[name] if each not in expected]
@@ -136,6 +137,18 @@ def test_a_released_pickle_refits_to_the_same_result(release, name):
         assert_same_search(model, expected["search"])
 
 
+@pytest.mark.parametrize(
+    ("release", "name"), [(key, name) for key in FACTS for name in FACTS[key].get("answers", ())]
+)
+def test_a_released_card_survival_model_or_edit_is_whole(release, name):
+    expected = FACTS[release]["answers"][name]
+    for model in (load(release, name), hhdt.from_json(expected["json"])):
+        found = released.answers(model)
+        np.testing.assert_allclose(found["numbers"], expected["numbers"], atol=1e-11)
+        assert found["edits"] == expected["edits"]
+        assert "<table" in hhdt.export_report(model)
+
+
 def test_weights_of_a_released_tree_are_not_called_rows():
     assert "rows" not in hhdt.export_text(load(FIRST, "singled")).partition("\n\n")[0]
     assert hhdt.export_rules(load(FIRST, "singled"))["rows"].isna().all()
@@ -148,7 +161,7 @@ def test_weights_of_a_released_tree_are_not_called_rows():
 def test_a_released_log_resumes_and_is_kept(release, name, tmp_path, monkeypatch):
     stored, expected = FIXTURES / release / "logs" / name, FACTS[release]["logs"][name]
     folder = shutil.copytree(stored, tmp_path / name)
-    (log,) = folder.iterdir()
+    logs = list(folder.iterdir())  # one for each shape
     search, arguments = LOGGED[name]
     search = clone(search).set_params(checkpoint=folder)
     run, rescored = Workload.run, []
@@ -167,9 +180,9 @@ def test_a_released_log_resumes_and_is_kept(release, name, tmp_path, monkeypatch
     else:
         assert not rescored
         assert_same_search(search, expected)
-    longer = search.set_params(n_generations=4).fit(*arguments).cv_results_["params"]
+    longer = search_facts(search.set_params(n_generations=4).fit(*arguments))["params"]
     assert longer[: len(expected["params"])] == expected["params"]
-    assert log.read_bytes().startswith((stored / log.name).read_bytes())
+    assert all(log.read_bytes().startswith((stored / log.name).read_bytes()) for log in logs)
 
 
 def test_a_released_log_of_a_pipeline_is_not_replayed(tmp_path):

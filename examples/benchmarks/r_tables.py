@@ -30,6 +30,12 @@ carData/Salaries:rank carData/TitanicSurvival:survived carData/Wells:switch
 carData/Womenlf:partic dslabs/olive:area-region ggplot2/diamonds:cut ggplot2/mpg:class-model
 mosaicData/SaratogaHouses:heating mosaicData/Whickham:outcome openintro/email:spam-time
 openintro/hsb2:prog-id rpart/stagec:pgstat-pgtime survival/pbc:stage-id"""
+_TWO_FRESH = """
+AER/ResumeNames:call-name AER/SmokeBan:smoker AER/PSID1976:participation-hours-wage-repwage
+AER/DoctorVisits:private-freepoor-freerepat AER/CollegeDistance:fcollege carData/Cowles:volunteer
+DAAG/nassCDS:dead-caseid-injSeverity ISLR/Caravan:Purchase modeldata/cells:class-case
+modeldata/lending_club:Class modeldata/taxi:tip mosaicData/HELPrct:homeless-id
+openintro/ncbirths:lowbirthweight-weight wooldridge/k401ksubs:e401k-p401k"""
 _AMOUNTS = """
 AER/CASchools:math-district-school-county-read AER/CPS1985:wage AER/HousePrices:price
 AER/TeachingRatings:eval-prof DAAG/ais:pcBfat-ssf-lbm Ecdat/Computers:price
@@ -60,6 +66,7 @@ SETS = {
     "modeldata": ["modeldata/" + entry for entry in _MODELDATA.split()],
     "shaping": [entry for place, entry in enumerate(_CLASSES.split()) if place % 3],
     "aside": _CLASSES.split()[::3],
+    "two-fresh": _TWO_FRESH.split(),
     "amounts": _AMOUNTS.split(),
     "amounts-aside": _AMOUNTS_ASIDE.split(),
     "amounts-fresh": _AMOUNTS_FRESH.split(),

@@ -140,7 +140,8 @@ class Designer:
             )
         for _ in range(_PENALTY_STEPS):
             finish["leaf_penalty"] = factor * left
-            before, left = left, (np.sqrt(self.try_finishes(finish)["loss"][0]) + spared) ** 2
+            loss = max(self.try_finishes(finish)["loss"][0], 0.0)  # rounding may leave it below
+            before, left = left, (np.sqrt(loss) + spared) ** 2
             if left > 0.98 * before:
                 break
 

@@ -54,10 +54,22 @@ print(
     f"Ten times the columns, from 30 and 300: {times[1] / times[0]:.1f}, {times[2] / times[1]:.1f}"
 )
 
-for model in (card, hhdt.HeadDTClassifier(max_leaf_nodes=16).fit(X[:5_000], y[:5_000])):
-    unit = study.seconds(partial(model.predict, X), 3)
+rng = np.random.default_rng(0)
+level = X[:, :5].sum(axis=1) / 4
+amounts, times = level + rng.normal(size=len(X)), rng.exponential(np.exp(-level))
+lost = rng.uniform(0, 3, len(X))
+follow_up = Surv.from_arrays(times < lost, np.minimum(times, lost))
+for model, truth in [
+    (hhdt.ScorecardClassifier(), y),
+    (hhdt.HeadDTClassifier(max_leaf_nodes=16), y),
+    (hhdt.ScorecardRegressor(), amounts),
+    (hhdt.HeadDTRegressor(max_leaf_nodes=16), amounts),
+    (hhdt.ScorecardSurvival(teacher=None), follow_up),
+    (hhdt.HeadDTSurvival(max_leaf_nodes=16, teacher=None), follow_up),
+]:
+    unit = study.seconds(partial(model.fit(X[:5_000], truth[:5_000]).predict, X), 3)
     for report in (hhdt.performance_report, hhdt.drift_report):
-        ratio = study.seconds(partial(report, model, X, y), 2) / unit
+        ratio = study.seconds(partial(report, model, X, truth), 2) / unit
         print(f"{report.__name__} of a {type(model).__name__}: {ratio:.0f} times predict")
 
 tree = hhdt.HeadDTSurvival(teacher=None, max_leaf_nodes=8).fit(*survival(500))

@@ -19,7 +19,6 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, lower_getattr_generic, models, register_model, unbox
-from numba.np.arrayobj import populate_array
 
 # The header of a bundle gives each field three words: its address or value, and its shape.
 _WORDS_PER_FIELD = 3
@@ -142,9 +141,17 @@ def _read_field(context: Any, builder: Any, kind: _BundleType, pointer: Any, nam
         return builder.icmp_unsigned("!=", word(0), _WORD(0))
     if not isinstance(field, types.Array):
         return word(0, context.get_value_type(field))
-    result = context.make_array(field)(context, builder)
     shape = [word(1 + axis) for axis in range(field.ndim)]
-    size = _WORD(context.get_abi_sizeof(context.get_data_type(field.dtype)))
-    strides = [size] if field.ndim == 1 else [builder.mul(size, shape[1]), size]
-    populate_array(result, word(0, result.data.type), shape, strides, size, meminfo=None)
-    return result._getvalue()
+    element = context.get_data_type(field.dtype)
+    size = _WORD(context.get_abi_sizeof(element))
+    members = {
+        "nitems": functools.reduce(builder.mul, shape),
+        "itemsize": size,
+        "data": word(0, element.as_pointer()),
+        "shape": cgutils.pack_array(builder, shape),
+        "strides": cgutils.pack_array(builder, [*(builder.mul(size, n) for n in shape[1:]), size]),
+    }
+    model, result = context.data_model_manager[field], context.get_constant_null(field)
+    for member, value in members.items():
+        result = model.set(builder, result, value, member)
+    return result

@@ -26,11 +26,27 @@ def _optional(module: str, consequence: str) -> Any:
 
 _shortcuts = _optional("numba_shortcuts", "plain njit compiles the engine, which takes longer")
 _cache = _optional("numba_cache", "each process compiles the engine anew")
+_linking = _optional("numba_linking", "options are compiled whether or not they are used")
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it on disk."""
-    options = _shortcuts.KERNEL_OPTIONS if _shortcuts else {}
+    return _cached(function)
+
+
+def on_demand(function: Function) -> Function:
+    """Like `helper`, but compiled and cached on its own, when a kernel first comes to call it.
+
+    It returns nothing, a number or a named tuple of numbers.
+    """
+    if not (_linking and _shortcuts) or vars(numba.config)["DISABLE_JIT"]:
+        return helper(function)
+    _linking.link_on_first_call(function, _cached(function, no_cpython_wrapper=True))
+    return function
+
+
+def _cached(function: Function, **options: Any) -> Function:
+    options |= _shortcuts.kernel_options() if _shortcuts else {}
     dispatcher: Any = numba.njit(**_PLAIN, **options)(function)
     if _cache and dispatcher is not function:  # NUMBA_DISABLE_JIT returns the function itself
         _cache.attach(dispatcher, function)

@@ -111,8 +111,8 @@ class _KernelCache(NullCache):
             except Exception as error:
                 _log_failure("read", error)
         _log_once(
-            "compiling on first use. A scorecard takes a few seconds, a tree up to half a minute "
-            "and a search about a minute. The code is kept if the cache folder is writable."
+            "compiling on first use: about 10 seconds for a scorecard or a tree, and up to half a "
+            "minute for a search. The code is kept if the cache folder is writable."
         )
         return None
 

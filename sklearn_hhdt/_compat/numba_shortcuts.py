@@ -3,6 +3,7 @@
 Importing this module fails if an internal that it needs is gone. `jit` then does without it.
 """
 
+import gc
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -11,11 +12,14 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
 from numba.core.cpu import CPUTargetOptions
 from numba.core.dispatcher import Dispatcher
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.types import unliteral
+from numba.core.untyped_passes import InlineClosureLikes
 
 _NEEDED = (
-    (JITCodeLibrary, "add_ir_module _optimize_final_module _finalize_final_module codegen"),
-    (Compiler, "compile_extra"),
+    (JITCodeLibrary, "add_ir_module _optimize_functions _optimize_final_module"),
+    (JITCodeLibrary, "finalize get_defined_functions enable_object_caching codegen"),
+    (Compiler, "compile_extra define_pipelines"),
     (Flags(), "_values"),
     (CPUTargetOptions, "_nrt no_cfunc_wrapper no_cpython_wrapper forceinline"),
     (Dispatcher, "get_call_template"),
@@ -25,13 +29,18 @@ for _owner, _names in _NEEDED:
         getattr(_owner, _name)
 
 # Without the runtime there is no reference counting, which would cost more than most kernels.
-KERNEL_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+_BARE = {"_nrt": False, "no_cfunc_wrapper": True}
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
+
+def kernel_options() -> dict[str, Any]:
+    return _BARE | {"forceinline": False, "pipeline_class": _KernelCompiler}
 
 
 def helper_options(force_inline: bool) -> dict[str, Any]:
     # Unless `forceinline` is stated, it is inherited from the first caller.
     own = {"no_cpython_wrapper": True, "forceinline": force_inline}
-    return KERNEL_OPTIONS | own | {"pipeline_class": _HelperCompiler}
+    return _BARE | own | {"pipeline_class": _HelperCompiler}
 
 
 def ignore_literals(dispatcher: Any) -> None:
@@ -40,8 +49,15 @@ def ignore_literals(dispatcher: Any) -> None:
     dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
 
 
-class _HelperLibrary(JITCodeLibrary):
-    """Code that is optimised only as part of a kernel, not again at every level of calls."""
+class _Library(JITCodeLibrary):
+    """Code that is optimised once, as part of a whole kernel."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _HelperLibrary(_Library):
+    """It only remembers what it calls, which Numba would copy in at every level of calls."""
 
     vectorises = False
 
@@ -55,10 +71,7 @@ class _HelperLibrary(JITCodeLibrary):
                 _forbid_unrolling(function)
         super().add_ir_module(module)
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
     def get_pointer_to_function(self, name: str) -> int:
@@ -68,6 +81,27 @@ class _HelperLibrary(JITCodeLibrary):
     def codegen(self) -> Any:
         """Numba would attach Python globals to the machine code, of which there is none."""
         return SimpleNamespace(set_env=lambda name, environment: None)
+
+
+class _KernelLibrary(_Library):
+    def finalize(self) -> None:
+        reached = list(dict.fromkeys(self._linking_libraries))
+        for library in reached:
+            if isinstance(library, _HelperLibrary):
+                callees = dict.fromkeys(library._linking_libraries)
+                reached += [callee for callee in callees if callee not in reached]
+        helpers = [library for library in reached if isinstance(library, _HelperLibrary)]
+        for library in helpers:
+            self._final_module.link_in(library._final_module, preserve=True)
+        for function in (each for library in helpers for each in library.get_defined_functions()):
+            self.get_function(function.name).linkage = "internal"
+        self._linking_libraries = [library for library in reached if library not in helpers]
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        """Numba would do it twice, to remove reference counting, of which there is none."""
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
 def _forbid_unrolling(function: Any) -> None:
@@ -91,7 +125,30 @@ class _QuickFlags(Flags):
         return isinstance(other, _QuickFlags) and self._values == other._values
 
 
-class _HelperCompiler(Compiler):
+class _Compiler(Compiler):
+    def define_pipelines(self) -> Any:
+        """Without the passes for closures and for arithmetic on whole arrays."""
+        (pipeline,) = super().define_pipelines()
+        unneeded = InlineClosureLikes, NopythonRewrites
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in unneeded]
+        return [pipeline]
+
+
+class _KernelCompiler(_Compiler):
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        self.state.flags = _QuickFlags(self.state.flags)
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
+        # Python would spend an eighth of the time looking for garbage.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(thresholds[0] and _OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            return super().compile_extra(func)
+        finally:
+            gc.set_threshold(*thresholds)
+
+
+class _HelperCompiler(_Compiler):
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         self.state.flags = _QuickFlags(self.state.flags)
         self.state.library = _HelperLibrary(self.state.targetctx.codegen(), func.__qualname__)

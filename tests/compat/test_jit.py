@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 from support import ROOT
@@ -134,6 +135,7 @@ def test_an_upgraded_zip_runs_no_stale_code(tmp_path, monkeypatch):
     [
         ("import numba.core.cpu as m; del m.CPUTargetOptions", "plain njit"),
         ("import numba.core.caching as m; del m.NullCache", "compiles the engine anew"),
+        ("import numba.core.typing.templates as m; del m.infer_global", "whether or not"),
     ],
 )
 def test_a_missing_internal_of_numba_is_logged_and_done_without(removal, notice, tmp_path):
@@ -143,6 +145,38 @@ def test_a_missing_internal_of_numba_is_logged_and_done_without(removal, notice,
     printed, notices = start(code + SORT, tmp_path).communicate()
     assert printed.strip() == "False", notices
     assert notice in notices
+
+
+OPTIONS = """
+from sklearn_hhdt._compat.jit import kernel, on_demand
+
+@on_demand
+def halve(number: float) -> float:
+    return number / 2
+
+@on_demand
+def broken(number: float) -> float:
+    return number.nothing
+
+@kernel
+def choose(option, number):
+    return halve(number) if option == 1 else broken(number) if option == 2 else number
+"""
+
+
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
+def test_an_option_is_compiled_when_it_is_first_used(tmp_path):
+    (tmp_path / "options.py").write_text(OPTIONS)
+    code = f"import sys; sys.path.append({str(tmp_path)!r}); from options import choose\n"
+    plain, halved, broken = (code + f"print(choose({option}, 3.0))" for option in range(3))
+    assert outcome(start(plain, tmp_path)) == ("3.0", 1)
+    assert not list(tmp_path.rglob("*halve*"))
+    assert outcome(start(halved, tmp_path)) == ("1.5", 1)
+    assert list(tmp_path.rglob("*halve*"))
+    assert outcome(start(halved, tmp_path)) == ("1.5", 0)
+    notices = start(broken, tmp_path).communicate()[1]
+    assert "Unknown attribute 'nothing'" in notices
+    assert "RuntimeError: A part of the engine could not be compiled" in notices
 
 
 @pytest.mark.kernels

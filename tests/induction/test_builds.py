@@ -7,6 +7,7 @@ from support import mixed_table
 from sklearn_hhdt import HeadDTClassifier, HeadDTRegressor
 from sklearn_hhdt._compat.bundle import Bundle
 from sklearn_hhdt._compat.jit import helper
+from sklearn_hhdt._compat.numba_shortcuts import kernel_options
 from sklearn_hhdt._design.parameters import to_plan
 from sklearn_hhdt._induction.builds import AMOUNTS, C45, CLASSES, Build, choose_builds, only_in
 
@@ -29,7 +30,7 @@ def test_a_helper_is_compiled_only_in_its_builds():
     def gated(number, house):
         return double(number)
 
-    call = numba.njit(lambda house: gated(4, house))
+    call = numba.njit(**kernel_options())(lambda house: gated(4, house))
     assert [call(House(Room(build))) for build in (C45, CLASSES)] == [-1, -1]
     assert not double.signatures
     assert call(House(Room(AMOUNTS))) == 8

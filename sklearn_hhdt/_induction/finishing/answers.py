@@ -5,10 +5,9 @@ Reads the statistics of an `Arena`; writes its model's probabilities, and Range 
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.decisions import level_ties
 from ..._kernels.records import Record, f8
-from ..builds import AMOUNTS, CLASSES, only_in
 from ..growing.arena import Arena
 from ..growing.monotone import direction_of, part_children
 from .space import Finisher
@@ -28,7 +27,8 @@ def write_answers(order: np.ndarray, arena: Arena, smoothing: float, finisher: F
     for index in order:
         for label in range(probabilities.shape[1]):
             probabilities[index, label] = _own_answer(arena, index, label)
-    _shrink_and_clip(order, arena, smoothing, finisher)
+    if smoothing or finisher.rules.is_constrained:
+        _shrink_and_clip(order, arena, smoothing, finisher)
     for index in order:
         level_ties(probabilities[index])
 
@@ -41,7 +41,7 @@ def _own_answer(arena: Arena, index: int, label: int) -> float:
     return arena.stats[summary.line, label] / arena.model.nodes[index].weight
 
 
-@only_in(CLASSES, AMOUNTS)
+@on_demand
 def _shrink_and_clip(order: np.ndarray, arena: Arena, smoothing: float, finisher: Finisher) -> None:
     finisher.ranges[order[0]].lowest, finisher.ranges[order[0]].highest = -np.inf, np.inf
     for index in order:

@@ -11,13 +11,12 @@ import math
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.arithmetic import EPSILON, first_heaviest
 from ..._kernels.nodes import NO_CHILD, child_at, copy_test, last_heaviest_child, pop, push
 from ..._kernels.predict import HALT, descend
 from ..._kernels.records import Record, as_index, f8, i4
 from .. import status
-from ..builds import C45, CLASSES, only_in
 from ..data.entries import RowStack, prefetch_row
 from ..data.table import Table, add_row
 from ..growing.arena import Arena
@@ -66,7 +65,7 @@ def estimate(weight: float, errors: float, finish: FinishRecord) -> float:
     return (1 - errors) * weight * (1 - math.pow(finish.confidence, 1 / weight)) + errors * limit
 
 
-@only_in(C45, CLASSES, otherwise=status.UNKNOWN_CODE)
+@on_demand
 def prune_error_based(
     root: int, table: Table, arena: Arena, finish: FinishRecord, raiser: Raiser
 ) -> int:

@@ -5,12 +5,11 @@ Reads the grown tree; writes a copy of it after it in the `Arena`, a `Finisher` 
 
 import numpy as np
 
-from ..._compat.jit import inlined, kernel
+from ..._compat.jit import inlined, kernel, on_demand
 from ..._kernels.arithmetic import EPSILON
 from ..._kernels.nodes import list_breadth_first
 from ..._kernels.records import as_index
 from .. import plan, status
-from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.table import Table
 from ..growing.arena import Arena, copy_tree, restore_fixed
 from ..plan import FinishRecord
@@ -97,14 +96,14 @@ def _prune(
     return outcome
 
 
-@only_in(CLASSES, AMOUNTS)
+@on_demand
 def _count_and_cut(root: int, table: Table, arena: Arena, finisher: Finisher) -> None:
     order = finisher.order[: list_breadth_first(arena.model.nodes, root, finisher.order)]
     enforce_floor(order, table, arena.model, finisher.rules, finisher.group_of)
     restore_fixed(arena, root)
 
 
-@only_in(CLASSES, AMOUNTS, otherwise=status.UNKNOWN_CODE)
+@on_demand
 def _limit_leaves(root: int, finish: FinishRecord, arena: Arena, finisher: Finisher) -> int:
     nodes, ledger = arena.model.nodes, finisher.ledger
     order = finisher.order[: list_breadth_first(nodes, root, finisher.order)]

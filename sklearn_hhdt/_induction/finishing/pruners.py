@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ..._compat.jit import helper
+from ..._compat.jit import helper, on_demand
 from ..._kernels.arithmetic import EPSILON
 from .. import plan, status
 from ..builds import AMOUNTS, CLASSES, only_in
@@ -33,7 +33,15 @@ def prune_by_cutting(
         if finish.max_leaves == plan.UNLIMITED:  # or the budget weighs the penalty in
             _prune_by_penalty(arena, root, ledger, finish.leaf_penalty, finisher.rules.loss_unit)
         return status.DONE
-    # The published pruners count errors, whatever the loss.
+    return _prune_as_published(root, holdout, finish, arena, finisher)
+
+
+@on_demand
+def _prune_as_published(
+    root: int, holdout: Table, finish: FinishRecord, arena: Arena, finisher: Finisher
+) -> int:
+    """These pruners count errors, whatever the loss."""
+    ledger = finisher.ledger
     for index in range(root, arena.usage.n_nodes):
         ledger[index].as_leaf = arena.summaries[index].errors
     if finish.pruner == plan.MINIMUM_ERROR:

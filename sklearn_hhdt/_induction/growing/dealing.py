@@ -5,7 +5,7 @@ Reads a `Routing` and writes its working space; writes the row stack, and new no
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..data.entries import RowStack, rank_of, row_of
 from ..data.table import Table
 from .arena import Arena, make_leaf
@@ -107,7 +107,7 @@ def _part_in_two(entries: np.ndarray, sides: np.ndarray, moved: np.ndarray) -> N
         n_moved += side >> 1
 
 
-@inlined
+@on_demand
 def _part_in_many(
     line: np.ndarray, entries: np.ndarray, marks: np.ndarray, spare: np.ndarray, routing: Routing
 ) -> None:

@@ -6,7 +6,7 @@ Reads a `Given` and the node's rows; writes the node's test, and ``sums`` as wor
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.nodes import FREE, NO_BRANCH, NUMERIC, SUM, Model, Node, branch_of, tested_value
 from ..._model.tests import Test, build_tree, roles_of
 from ..._model.tree import kernel_model
@@ -61,7 +61,7 @@ def centre_test(
         node.threshold = round_midpoint(below, above) if rounds else decimal_midpoint(below, above)
 
 
-@helper
+@on_demand
 def learn_gap_branch(
     node: Node, model: Model, table: Table, rows: np.ndarray, weights: np.ndarray, sums: np.ndarray
 ) -> None:

@@ -6,12 +6,12 @@ Reads a test and the node's rows; writes a `Routing`.
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.arithmetic import EPSILON, sort_keys
 from ..._kernels.nodes import NO_BRANCH, SUM, Model, Node, branch_of, exceeds, sum_of_terms
 from ..._kernels.records import Record, f8, i8
 from .. import plan
-from ..builds import AMOUNTS, CLASSES, Build, only_in
+from ..builds import Build
 from ..data.entries import prefetch_row
 from ..data.fills import find_fills
 from ..data.table import Table
@@ -175,7 +175,7 @@ def _drop_weightless(routing: Routing, n_rows: int) -> float:
     return known
 
 
-@only_in(CLASSES, AMOUNTS)
+@on_demand
 def _choose_targets(
     node: Node,
     column: np.ndarray,

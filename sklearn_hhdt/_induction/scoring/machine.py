@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, vectorised
+from ..._compat.jit import helper, on_demand, vectorised
 from ..._criteria import opcodes
 from ..._criteria.expression import CANCELLATION
 from .batch import (
@@ -126,7 +126,7 @@ def fill_registers(machine: Machine, batch: Batch, slots: np.ndarray, values: np
                 out[t] = out[t] if out[t] >= CANCELLATION else 0.0
 
 
-@vectorised
+@on_demand
 def _sum(
     machine: Machine,
     index: int,
@@ -188,7 +188,7 @@ def tabulate(machine: Machine, batch: Batch, slots: np.ndarray) -> None:
             offset += n_counts
 
 
-@helper
+@on_demand
 def best_cell_sum(machine: Machine, batch: Batch, min_side: float) -> float:
     """An upper bound on a tabulated cell sum, over all admissible two-way tables.
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ..._compat.jit import helper, vectorised
+from ..._compat.jit import helper, on_demand, vectorised
 from ..._kernels.arithmetic import LN2, exp_of_fraction, log2, log_factorial
 from .. import plan
 from ..data.anchors import mean_of, potential
@@ -31,7 +31,16 @@ def named_merits(criterion: int, batch: Batch, out: np.ndarray) -> bool:
         return True
     if criterion == plan.GINI:
         gini_gain(batch, out)
-    elif criterion == plan.HYPERGEOMETRIC:
+    elif criterion in _OF_INFORMATION:
+        _scaled_information(criterion, batch, out)
+    else:
+        return _rarer_merits(criterion, batch, n_present, out)
+    return True
+
+
+@on_demand
+def _rarer_merits(criterion: int, batch: Batch, n_present: int, out: np.ndarray) -> bool:
+    if criterion == plan.HYPERGEOMETRIC:
         _hypergeometric(batch, out)
     elif criterion == plan.CHANDRA_VARGHESE:
         _chandra_varghese(batch, n_present, out)
@@ -45,8 +54,6 @@ def named_merits(criterion: int, batch: Batch, out: np.ndarray) -> bool:
         _orthogonality(batch, out)
     elif criterion == plan.TWOING:
         _twoing(batch, out)
-    elif criterion in _OF_INFORMATION:
-        _scaled_information(criterion, batch, out)
     else:
         return False
     return True

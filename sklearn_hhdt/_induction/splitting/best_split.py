@@ -6,7 +6,7 @@ Reads the table, its columns and the node's rows; writes a `Splitter`, and retur
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined, view
+from ..._compat.jit import helper, inlined, on_demand, view
 from ..._kernels.arithmetic import EPSILON
 from ..._kernels.nodes import NO_BRANCH, NUMERIC, SUM
 from ..data.columns import Columns
@@ -190,7 +190,7 @@ def _start_search(
         state.to_beat = _NOISE_OF_SQUARES if queue.rules.grown_for == SQUARED_LOSS else _NOISE
 
 
-@helper
+@on_demand
 def _start_formula(
     table: Table, node: NodeRows, n_numeric: int, queue: CutQueue, machine: Machine
 ) -> float:

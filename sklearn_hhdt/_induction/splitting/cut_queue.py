@@ -11,10 +11,10 @@ than C4.5's, which Numba then leaves uncompiled.
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined, vectorised
+from ..._compat.jit import helper, inlined, on_demand, vectorised
 from ..._kernels.arithmetic import EPSILON, TIE, snap, xlog2x
 from ..._kernels.records import Record, f8, i4, i8
-from ..builds import AMOUNTS, CLASSES, Build, only_in
+from ..builds import AMOUNTS, Build, only_in
 from ..data.anchors import clipping
 from ..plan import SCORE_SCALED, SQUARED_LOSS, Rules
 from ..scoring.batch import (
@@ -156,7 +156,7 @@ def score_waiting(queue: CutQueue, machine: Machine | None) -> None:
         _score(queue, machine)
 
 
-@helper
+@on_demand
 def _score(queue: CutQueue, machine: Machine | None) -> None:
     batch, state = queue.batch, queue.state
     by_pattern = state.has_node_totals and state.n_patterns > 0
@@ -168,7 +168,8 @@ def _score(queue: CutQueue, machine: Machine | None) -> None:
     merits = queue.merits[: state.n_cuts]
     if queue.rules.is_c45:
         information_gain(batch, merits)
-        _veto(merits, queue)
+        if queue.rules.is_constrained:
+            _veto(merits, queue)
         _keep_best_of_each(merits, batch, queue.cuts, queue.candidates, state.scale)
     elif queue.rules.grown_for >= SQUARED_LOSS:
         _score_amounts(merits, queue)
@@ -187,7 +188,7 @@ def _score_amounts(merits: np.ndarray, queue: CutQueue) -> None:
     _keep_best(merits, 0.0, queue)
 
 
-@helper
+@on_demand
 def _count_clipping(merits: np.ndarray, queue: CutQueue) -> None:
     """A branch of amounts may leave the range that constraints allow, but answers within it."""
     batch, power, known = queue.batch, queue.rules.power, queue.batch.shape.known
@@ -248,11 +249,11 @@ def forget_patterns(seen: np.ndarray, state: SearchState) -> None:
         seen[pattern] = 0
 
 
-@only_in(CLASSES, AMOUNTS)
+@on_demand
 def _veto(merits: np.ndarray, queue: CutQueue) -> None:
     """Give NaN to the cuts that break a monotone constraint. Each has its own table then."""
     batch, state = queue.batch, queue.state
-    for t in range(len(merits) if queue.rules.is_constrained else 0):
+    for t in range(len(merits)):
         direction = queue.candidates[queue.cuts[t] >> 32].direction
         direction *= (queue.cuts[t] & GAPS_APART) == 0
         previous = np.nan
@@ -267,7 +268,8 @@ def _veto(merits: np.ndarray, queue: CutQueue) -> None:
 
 @helper
 def _keep_best(merits: np.ndarray, tolerance: float, queue: CutQueue) -> None:
-    _veto(merits, queue)
+    if queue.rules.is_constrained:
+        _veto(merits, queue)
     state, cuts = queue.state, queue.cuts
     to_beat, scale = state.to_beat, state.scale
     for t in range(len(merits)):

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.arithmetic import EPSILON, first_heaviest, sort_keys
 from ..._kernels.nodes import GROUPED, NO_BRANCH
 from ..scoring.batch import cleared
@@ -24,7 +24,7 @@ MAX_VALUES_TRIED_IN_FULL = 10
 _MAX_ITERATIONS = 2000
 
 
-@helper
+@on_demand
 def enqueue_groupings(
     feature: int,
     n_values: int,
@@ -103,7 +103,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@helper
+@on_demand
 def grouped_split(
     feature: int, n_values: int, tally: Tally, queue: CutQueue, listed: np.ndarray
 ) -> Split:

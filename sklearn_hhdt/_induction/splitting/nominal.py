@@ -8,7 +8,7 @@ Reads the node's rows; writes a `Tally`, queues cuts, and lists the winning valu
 
 import numpy as np
 
-from ..._compat.jit import helper
+from ..._compat.jit import helper, on_demand
 from ..._kernels.arithmetic import EPSILON
 from ..._kernels.nodes import GROUPED, MULTIWAY, NO_BRANCH
 from ..._kernels.records import as_index
@@ -45,7 +45,7 @@ from .tally import (
 _MIN_SHARE_FOR_GAPS = 0.01
 
 
-@helper
+@on_demand
 def tally_feature(
     feature: int, codes: np.ndarray, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
 ) -> int:
@@ -56,7 +56,7 @@ def tally_feature(
     return n_values + count_gaps_in(n_declared, n_values, tally, queue)
 
 
-@helper
+@on_demand
 def scan_nominal(
     feature: int, n_values: int, tally: Tally, queue: CutQueue, machine: Machine | None
 ) -> None:
@@ -97,7 +97,7 @@ def _enqueue_others(
         _enqueue_multiway_with_gaps(feature, n_values - 1, tally, queue, machine)
 
 
-@helper
+@on_demand
 def _enqueue_multiway(
     feature: int, n_values: int, with_gaps: int, tally: Tally, queue: CutQueue
 ) -> None:
@@ -123,7 +123,7 @@ def _enqueue_multiway(
         enqueue(queue, feature, choice)
 
 
-@helper
+@on_demand
 def _enqueue_multiway_with_gaps(
     feature: int, n_values: int, tally: Tally, queue: CutQueue, machine: Machine | None
 ) -> None:
@@ -175,7 +175,7 @@ def _enqueue_singles(
             enqueue_pair(queue, feature, GAPS_FIRST | tally.values[place] >> 32, left, machine)
 
 
-@helper
+@on_demand
 def nominal_split(
     feature: int,
     codes: np.ndarray,

@@ -7,9 +7,9 @@ Reads a node's sorted entries; writes a `ScanSpace`, and queues cuts.
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.arithmetic import EPSILON
-from ..builds import AMOUNTS, CLASSES, only_in
+from ..builds import CLASSES, only_in
 from ..data.entries import rank_of, row_of
 from ..data.table import Table
 from ..plan import SEND_LEARNED
@@ -132,7 +132,7 @@ def _scan_patterns(
         shape.n_tables, state.n_cuts, position = n_tables, n_cuts, stop
 
 
-@only_in(CLASSES, AMOUNTS)
+@on_demand
 def _scan_both_ways(
     candidate: int,
     entries: np.ndarray,

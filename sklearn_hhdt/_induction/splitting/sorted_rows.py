@@ -6,8 +6,7 @@ Reads the node's sorted lists and a column of values by row; writes `SpareLists`
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined, view
-from ..builds import AMOUNTS, CLASSES, only_in
+from ..._compat.jit import inlined, on_demand, view
 from ..data.entries import MISSING_RANK, rank_of, row_of
 from ..data.fills import find_fills
 from ..plan import AS_J48, J48_GAP, SCORE_CLASS_FILLED, SCORE_FILLED, Rules
@@ -82,7 +81,7 @@ def scannable(
     return result
 
 
-@only_in(CLASSES, AMOUNTS)
+@on_demand
 def _merge_filled(
     entries: np.ndarray,
     column: np.ndarray,
@@ -111,7 +110,7 @@ def _merge_filled(
                 n_written += 1
 
 
-@helper
+@on_demand
 def _rerank(
     entries: np.ndarray,
     column: np.ndarray,

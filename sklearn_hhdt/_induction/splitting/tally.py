@@ -6,7 +6,7 @@ Reads a column of codes and the node's rows; writes a `Tally`.
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined, view
+from ..._compat.jit import helper, inlined, on_demand, view
 from ..._kernels.arithmetic import EPSILON, snap, sort_keys
 from ..builds import AMOUNTS, CLASSES, only_in
 from ..data.entries import row_of
@@ -159,7 +159,7 @@ def count_gaps_in(n_declared: int, n_values: int, tally: Tally, queue: CutQueue)
     return False
 
 
-@inlined
+@on_demand
 def _fill_in(missing: np.ndarray, by_class: bool, n_values: int, tally: Tally) -> None:
     mode = _heaviest_line(tally.weights, tally.values[:n_values])
     for label in range(len(missing)):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.nodes import exceeds
 from ..._kernels.short_numbers import with_decimals
 from ..data.entries import row_of
@@ -41,7 +41,7 @@ def round_midpoint(below: float, above: float) -> float:
     return rounded if below < rounded < above else middle
 
 
-@helper
+@on_demand
 def largest_value_within(
     limit: float, column: np.ndarray, weights: np.ndarray, entries: np.ndarray
 ) -> float:

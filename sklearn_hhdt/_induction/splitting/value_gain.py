@@ -5,14 +5,13 @@ Reads a column of codes and the node's rows; writes ``cells``, and the candidate
 
 import numpy as np
 
-from ..._compat.jit import inlined
+from ..._compat.jit import inlined, on_demand
 from ..._kernels.arithmetic import EPSILON, snap, xlog2x
-from ..builds import C45, CLASSES, only_in
 from .cut_queue import Candidate, CutQueue
 from .split import NodeRows
 
 
-@only_in(C45, CLASSES)
+@on_demand
 def scan_value_gain(
     codes: np.ndarray,
     y: np.ndarray,

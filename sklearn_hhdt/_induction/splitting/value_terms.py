@@ -5,7 +5,7 @@ Reads sorted entries and their column; writes scaled values, and those of the qu
 
 import numpy as np
 
-from ..._compat.jit import helper, vectorised
+from ..._compat.jit import helper, on_demand, vectorised
 from ..data.entries import row_of
 from ..data.table import Table
 from ..scoring.batch import Batch
@@ -38,7 +38,7 @@ def _rescale(values: np.ndarray, low: float, high: float) -> None:
         values[position] = offset / extent if extent > 0 else 0.0
 
 
-@helper
+@on_demand
 def separation(
     entries: np.ndarray,
     table: Table,

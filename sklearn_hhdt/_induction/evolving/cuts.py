@@ -7,9 +7,10 @@ import numpy as np
 
 from ..._compat.jit import helper, inlined
 from ..._kernels.arithmetic import EPSILON, first_heaviest, sort_keys
+from ..._kernels.chance import uniform
 from ..scoring.batch import cleared
 from ..splitting.tally import add_scaled
-from .state import GAP_BIN, GROUPS, ORDERED, SINGLES, Gene, Grid, Nursery, uniform
+from .state import GAP_BIN, GROUPS, ORDERED, SINGLES, Gene, Grid, Nursery
 
 _NOISE = 1e-13
 

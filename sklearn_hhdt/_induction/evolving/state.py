@@ -134,14 +134,3 @@ def goes_left(gene: Gene, kind: int, bin: int) -> bool:
 @inlined
 def copy_cut(source: Gene | Memo, target: Gene | Memo) -> None:
     target.column, target.cut, target.mask = source.column, source.cut, source.mask
-
-
-@inlined
-def uniform(progress: Progress) -> float:
-    """Marsaglia's xorshift, on 32 bits so that it is the same when interpreted."""
-    x = progress.random
-    x ^= x << 13 & 0xFFFFFFFF
-    x ^= x >> 17
-    x ^= x << 5 & 0xFFFFFFFF
-    progress.random = x
-    return (x * 69069 & 0xFFFFFFFF) / 2.0**32

@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from ..._compat.jit import helper, inlined
+from ..._kernels.chance import uniform
 from ..._kernels.decisions import decide
 from ..._kernels.records import as_index
 from ..column_choice import BUDGET_SLACK
@@ -35,7 +36,6 @@ from .state import (
     Progress,
     copy_cut,
     goes_left,
-    uniform,
 )
 
 _DROP_COLUMN = 0.4

@@ -173,10 +173,18 @@ def test_a_released_log_resumes_and_is_kept(release, name, tmp_path, monkeypatch
     with monkeypatch.context() as patch:
         patch.setattr(Workload, "run", watched)
         search.fit(*arguments)
+    taught = [each.get("teacher") == "auto" for each in expected["params"]]
     if release < TODAYS_SIZES and name in ("amounts", "formulas"):
         assert {job.params["leaf_penalty"] for job in rescored} == {"auto"}
         scores = search.cv_results_["mean_test_score"]
         np.testing.assert_allclose(scores[1:], expected["mean_test_score"][1:], rtol=1e-12)
+    elif release < TODAYS_SIZES and any(taught):  # by scikit-learn's forests
+        assert {job.preparation.params["teacher"] for job in rescored} == {"auto"}
+        found, kept = search_facts(search), ~np.array(taught)
+        assert found["params"] == expected["params"]
+        then, now = (np.array(each["mean_test_score"]) for each in (expected, found))
+        np.testing.assert_allclose(now[kept], then[kept], rtol=1e-12)
+        assert (now != then).any()
     else:
         assert not rescored
         assert_same_search(search, expected)

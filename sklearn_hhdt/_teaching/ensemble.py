@@ -1,30 +1,20 @@
-"""``teacher="auto"``: a few of scikit-learn's models, behind an encoding that takes any table."""
+"""``teacher="auto"``: a few small models, behind an encoding that takes any table."""
 
-import contextlib
 import math
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sparse
-from joblib import parallel_config
-from sklearn import config_context
-from sklearn.ensemble import (
-    ExtraTreesClassifier,
-    ExtraTreesRegressor,
-    HistGradientBoostingClassifier,
-    RandomForestClassifier,
-    RandomForestRegressor,
-)
-from sklearn.linear_model import LogisticRegression, Ridge
+from scipy.special import expit, softmax
 
-from .._compat.filters import kept_filters
 from .._data.encoding import Encoded
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
-from .hazards import HazardEnsemble
+from .forests import Planter, Trees
+from .hazards import fit_hazards
+from .linear import Linear, fit_logistic, fit_ridge
 
-_N_TREES = 25
+# A probability needs more votes than a class does, and an amount fewer.
+_TREES_FOR_RISKS, _TREES_FOR_CLASSES, _TREES_FOR_AMOUNTS = 50, 25, 16
 # These bound the time and the memory on any table.
 _MAX_CATEGORIES = 32  # of a column, that get an indicator each
 _MAX_ROWS, _MAX_CELLS, _MIN_ROWS = 30_000, 3_000_000, 100
@@ -34,8 +24,6 @@ _MAX_CLASSES_OF_REGRESSION = 50
 # Boosting needs many rows, and costs much for each column and class.
 _BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
 _LARGEST, _RIDGE = 1e100, 10.0
-# The warnings of models that the user cannot steer.
-_UNHEEDED = ("lbfgs failed to converge", "The number of unique classes is greater")
 
 
 class Encoder:
@@ -72,55 +60,28 @@ class Encoder:
         return np.concatenate([numbers, *indicators], axis=1, dtype=np.float32)
 
 
-class _AboutTrend:
-    """A forest of what a ridge regression leaves. On its own it would follow a slope in steps."""
-
-    def __init__(self, forest: Any) -> None:
-        self._forest, self._trend = forest, Ridge(_RIDGE)
-
-    def fit(self, Z: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "_AboutTrend":
-        some, rows = slice(_MAX_ROWS_OF_A_MEMBER), _for(self._trend, Z)
-        self._trend.fit(rows[some], y[some], None if sample_weight is None else sample_weight[some])
-        self._forest.fit(Z, y - self._trend.predict(rows), sample_weight)
-        self.estimators_ = self._forest.estimators_
-        return self
-
-    def predict(self, Z: np.ndarray) -> np.ndarray:
-        return self._trend.predict(_for(self._trend, Z)) + self._forest.predict(Z)
+class Member(NamedTuple):
+    model: Trees | Linear
+    say: float = 1.0
+    then: Any = np.asarray  # from its scores to its answers
 
 
-class Ensemble:
-    def __init__(self, encode: Encoder, members: list[tuple[float, Any]], n_answers: int) -> None:
-        """``members`` are fitted models, each with its say."""
-        self._encode, self._members, self._n_answers = encode, members, n_answers
-        trees = [t.tree_ for _, member in members for t in getattr(member, "estimators_", ())]
-        self.nbytes = sum(tree.node_count for tree in trees) * (64 + 8 * n_answers)
+class Ensemble(NamedTuple):
+    encode: Encoder
+    members: list[Member]
+    finish: Any  # from the members' total to the answers
+    width: int  # of the answers
 
-    def _total(self, X: np.ndarray, method: str) -> np.ndarray:
-        totals = np.full((len(X), self._n_answers), float(not self._members))
-        for rows in batches(len(X), self._encode.width + self._n_answers):
-            Z = self._encode(X[rows])
-            with _here():
-                for say, member in self._members:
-                    totals[rows] += say * getattr(member, method)(_for(member, Z)).reshape(
-                        len(Z), -1
-                    )
-        return totals
+    @property
+    def nbytes(self) -> int:
+        return sum(member.model.nbytes for member in self.members)
 
     def answer(self, X: np.ndarray) -> np.ndarray:
-        totals = self._total(X, "predict_proba")
-        # Without the least shares, a node holds few classes, and is quick to split.
-        totals[totals < 1e-2 * totals.max(axis=1, keepdims=True) * (self._n_answers > 4)] = 0
-        return totals / totals.sum(axis=1, keepdims=True)
+        parts = batches(len(X), self.encode.width + self.width)
+        return np.concatenate([self._answer(self.encode(X[rows])) for rows in parts])
 
-
-class _AmountEnsemble(Ensemble):
-    """Its members learn amounts on a scale from 0 to 1, as they take tiny ones for equal."""
-
-    origin, span = 0.0, 1.0
-
-    def answer(self, X: np.ndarray) -> np.ndarray:
-        return self.origin + self.span * self._total(X, "predict") / len(self._members)
+    def _answer(self, Z: np.ndarray) -> np.ndarray:
+        return self.finish(sum(say * then(model(Z)) for model, say, then in self.members))
 
 
 def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) -> Ensemble:
@@ -131,36 +92,17 @@ def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) ->
     rows = order[: max(n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
     encode = Encoder(X[rows], encoded.features["n_values"])
     rows = rows[: max(n_classes, _MIN_ROWS, _MAX_CELLS // encode.width)]
-    Z, weights = encode(X[rows]), weights[rows] / weights[rows].mean()
-
+    planter = Planter(encode(X[rows]), weights[rows] / weights[rows].mean(), seed)
     if encoded.times is not None:
-        with _here():
-            member = HazardEnsemble().fit(Z, encoded.times[rows], weights, seed)
-        return _AmountEnsemble(encode, [(1, member)], 1)
-
-    def fitted(y: np.ndarray) -> list[tuple[float, Any]]:
-        members = _members(Z.shape, n_classes, seed, loss)
-        with _here(), config_context(skip_parameter_validation=True):
-            for _, member in members:
-                is_linear = isinstance(member, LogisticRegression)
-                stop = max(_MAX_ROWS_OF_A_MEMBER, n_classes) if is_linear else None
-                extra = {} if (weights == 1).all() else {"sample_weight": weights[:stop]}
-                member.fit(_for(member, Z[:stop]), y[:stop], **extra)
-        return members
-
+        models = fit_hazards(planter, encoded.times[rows])
+        members = [Member(model, 1 / len(models)) for model in models]
+        return Ensemble(encode, members, lambda total: np.exp(np.clip(total, -30, 30)), 1)
     if encoded.target.decides:
-        return Ensemble(encode, fitted(y[rows]) if n_classes > 1 else [], n_classes)
+        members = _class_members(planter, y[rows], loss == "log_loss")
+        return Ensemble(encode, members, lambda total: _shares(total, n_classes), n_classes)
     origin, span = encoded.y.min(), np.ptp(encoded.y) or 1.0
-    ensemble = _AmountEnsemble(encode, fitted((encoded.y[rows] - origin) / span), 1)
-    ensemble.origin, ensemble.span = origin, span
-    return ensemble
-
-
-@contextlib.contextmanager
-def _here() -> Iterator[None]:
-    """Under Dask's backend a forest would send its trees to the cluster, even with one job."""
-    with parallel_config(backend="threading", n_jobs=1), kept_filters(*_UNHEEDED):
-        yield
+    members = _amount_members(planter, (encoded.y[rows] - origin) / span, LOSSES[loss].link is LOG)
+    return Ensemble(encode, members, lambda total: origin + span * total, 1)
 
 
 def _classes_first(y: np.ndarray, seed: int) -> np.ndarray:
@@ -170,42 +112,74 @@ def _classes_first(y: np.ndarray, seed: int) -> np.ndarray:
     return np.concatenate([order[firsts], np.delete(order, firsts)])
 
 
-def _members(
-    shape: tuple[int, ...], n_classes: int, seed: int, loss: str
-) -> list[tuple[float, Any]]:
-    """Unfitted models, each with its say."""
-    n_rows, n_columns = shape
+def _forest_habits(
+    n_trees: int, n_rows: int, n_answers: int, n_tried: int, leaf: int
+) -> list[dict[str, Any]]:
+    """Of a random forest, and of extra trees."""
     drawn = min(n_rows, _MAX_ROWS_OF_A_MEMBER)
-    leaf = math.ceil(drawn * n_classes / _MAX_ANSWERS_OF_A_TREE)
-    forest = {"n_estimators": _N_TREES, "min_samples_leaf": leaf, "random_state": seed, "n_jobs": 1}
-    forest |= {"bootstrap": True, "max_samples": drawn} if drawn < n_rows else {}
-    if loss in LOSSES:
-        are_rates = LOSSES[loss].link is LOG  # which a straight trend could take below 0
-        forest["min_samples_leaf"] = 10 if are_rates else 1
-        bagged, extra = (
-            kind(max_features=0.6, **forest)
-            for kind in (RandomForestRegressor, ExtraTreesRegressor)
-        )
-        return [(1, bagged), (1, extra if are_rates else _AboutTrend(extra))]
-    linear = [LogisticRegression(tol=1e-3, max_iter=50)] * (n_classes <= _MAX_CLASSES_OF_REGRESSION)
-    suits_boosting = n_rows >= _BOOSTING_ROWS and n_columns <= _BOOSTING_COLUMNS
-    suits_boosting &= n_classes <= _BOOSTING_CLASSES
-    if not (loss == "log_loss" and suits_boosting):
-        forests = RandomForestClassifier(**forest), ExtraTreesClassifier(**forest)
-        return [(1, member) for member in (*forests, *linear)]
-    boosting = HistGradientBoostingClassifier(
-        learning_rate=0.15,
-        max_iter=40,
-        max_leaf_nodes=8,
-        l2_regularization=1.0,
-        max_bins=63,
-        early_stopping=False,
-        random_state=seed,
-    )
-    smooth = RandomForestClassifier(**forest | {"min_samples_leaf": 5})
-    return [(2, smooth), (2, boosting), (1, linear[0])]
+    leaf = max(leaf, math.ceil(drawn * n_answers / _MAX_ANSWERS_OF_A_TREE))
+    bagged = {"n_trees": n_trees, "n_drawn": drawn, "n_tried": max(1, n_tried), "min_rows": leaf}
+    return [bagged, bagged | {"cuts_at_random": True, "n_drawn": drawn * (drawn < n_rows)}]
 
 
-def _for(member: Any, Z: np.ndarray) -> Any:
-    """A regression gets a sparse table, as BLAS's sums would depend on the number of threads."""
-    return sparse.csr_array(Z, dtype=float) if isinstance(member, LogisticRegression | Ridge) else Z
+def _amount_members(planter: Planter, y: np.ndarray, are_rates: bool) -> list[Member]:
+    """Extra trees learn what a trend leaves, as they would follow a slope in steps.
+
+    But a straight trend could take a rate below 0.
+    """
+    Z, weights, some = planter.Z, planter.weights, slice(_MAX_ROWS_OF_A_MEMBER)
+    n_tried, leaf = int(0.6 * Z.shape[1]), 10 if are_rates else 2
+    bagged, extra = _forest_habits(_TREES_FOR_AMOUNTS, len(y), 1, n_tried, leaf)
+    members = [Member(planter.forest(0, y, **bagged), 0.5)]
+    if not are_rates:
+        trend = fit_ridge(Z[some], y[some], weights[some], _RIDGE)
+        members, y = [*members, Member(trend, 0.5)], y - trend(Z)[:, 0]
+    return [*members, Member(planter.forest(0, y, **extra), 0.5)]
+
+
+def _class_members(planter: Planter, y: np.ndarray, smooths: bool) -> list[Member]:
+    """Their says add up to 1. Of two classes, they answer for the second alone."""
+    (n_rows, n_columns), n_classes = planter.Z.shape, int(y.max()) + 1
+    labels, values, link = (y, 1.0, _softmax) if n_classes > 2 else (0, y, expit)
+    boosts = smooths and n_rows >= _BOOSTING_ROWS and n_columns <= _BOOSTING_COLUMNS
+    boosts &= 1 < n_classes <= _BOOSTING_CLASSES
+    n_trees, leaf = _TREES_FOR_RISKS if smooths else _TREES_FOR_CLASSES, 5 if boosts else 1
+    bagged, extra = _forest_habits(n_trees, n_rows, n_classes, math.isqrt(n_columns), leaf)
+    members = [Member(planter.forest(labels, values, **bagged), 1 + boosts)]
+    if boosts:
+        members.append(Member(_boosted(planter, _indicators(y, n_classes), link), 2, link))
+    else:
+        members.append(Member(planter.forest(labels, values, **extra)))
+    if 1 < n_classes <= _MAX_CLASSES_OF_REGRESSION:
+        some = slice(_MAX_ROWS_OF_A_MEMBER)
+        rows = planter.Z[some], _indicators(y[some], n_classes), planter.weights[some]
+        members.append(Member(fit_logistic(*rows), 1, link))
+    total = sum(member.say for member in members)
+    return [member._replace(say=member.say / total) for member in members]
+
+
+def _boosted(planter: Planter, Y: np.ndarray, link: Any) -> Trees:
+    def slopes(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        shares = link(scores)
+        return shares - Y, shares * (1 - shares)
+
+    means = np.clip(np.average(Y, axis=0, weights=planter.weights), 1e-9, 1 - 1e-9)
+    base = np.log(means / (1 - means) if link is expit else means)
+    habit = {"max_depth": 3, "min_rows": 20, "ridge": 1.0, "n_tried": planter.Z.shape[1]}
+    return planter.boosted(base, slopes, 40, 0.15, **habit)
+
+
+def _indicators(y: np.ndarray, n_classes: int) -> np.ndarray:
+    return 1.0 * (y[:, None] == np.arange(n_classes == 2, n_classes))
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    return softmax(scores, axis=1)
+
+
+def _shares(totals: np.ndarray, n_classes: int) -> np.ndarray:
+    if n_classes <= 2:
+        return np.clip(np.column_stack([1 - totals, totals]), 0, 1)[:, :n_classes]
+    # Without the least shares, a node holds few classes, and is quick to split.
+    totals[totals < 1e-2 * totals.max(axis=1, keepdims=True) * (n_classes > 4)] = 0
+    return totals / totals.sum(axis=1, keepdims=True)

@@ -7,9 +7,10 @@ import numpy as np
 import scipy.sparse as sparse
 from scipy import optimize
 from scipy.special import ndtri
-from sklearn.ensemble import HistGradientBoostingRegressor
 
 from .._model.curves import RiskSets
+from .forests import Planter, Trees
+from .linear import Linear
 
 _RIDGE, _RIDGE_OF_A_COLUMN = 10.0, 0.5
 _BOOSTING_EVENTS, _BOOSTING_COLUMNS = 40, 300
@@ -29,33 +30,23 @@ def fit_cox(Z: Any, y: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndar
     return optimize.minimize(loss, np.zeros(Z.shape[1]), jac=True, method="L-BFGS-B", tol=1e-7).x
 
 
-class HazardEnsemble:
-    """The mean log hazard of a Cox model with a ridge, and of a little boosting on its baseline."""
+def fit_hazards(planter: Planter, y: np.ndarray) -> list[Linear | Trees]:
+    """Models of the log hazard: Cox's with a ridge, and a little boosting on its baseline."""
+    Z, weights, sets, events = planter.Z, planter.weights, RiskSets(y), y["event"][:, None]
+    ridge = _RIDGE + _RIDGE_OF_A_COLUMN * Z.shape[1]
+    cox = Linear(fit_cox(sparse.csr_array(Z, dtype=float), y, weights, ridge)[None], np.zeros(1))
+    if events.sum() < _BOOSTING_EVENTS or Z.shape[1] > _BOOSTING_COLUMNS:
+        return [cox]
+    exposures = sets.exposures(sets.jumps(weights, np.exp(cox(Z)[:, 0])))
 
-    def fit(self, Z: np.ndarray, y: np.ndarray, weights: np.ndarray, seed: int) -> "HazardEnsemble":
-        rows, sets = sparse.csr_array(Z, dtype=float), RiskSets(y)
-        self._linear = fit_cox(rows, y, weights, _RIDGE + _RIDGE_OF_A_COLUMN * Z.shape[1])
-        self._boosting = None
-        if (n_events := y["event"].sum()) >= _BOOSTING_EVENTS and Z.shape[1] <= _BOOSTING_COLUMNS:
-            exposures = sets.exposures(sets.jumps(weights, np.exp(rows @ self._linear)))
-            self._boosting = HistGradientBoostingRegressor(
-                loss="poisson",
-                learning_rate=0.12,
-                max_iter=int(np.clip(np.sqrt(n_events) * 2, 20, 60)),
-                max_leaf_nodes=4,
-                l2_regularization=5.0,
-                max_features=0.5,
-                max_bins=31,
-                early_stopping=False,
-                random_state=seed,
-            ).fit(Z, y["event"] / exposures, weights * exposures)
-        return self
+    def slopes(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        expected = exposures[:, None] * np.exp(scores)
+        return expected - events, expected
 
-    def predict(self, Z: np.ndarray) -> np.ndarray:
-        scores = sparse.csr_array(Z, dtype=float) @ self._linear
-        if self._boosting is not None:
-            scores = (scores + np.log(self._boosting.predict(Z))) / 2
-        return np.exp(np.clip(scores, -30, 30))
+    base = np.log([np.sum(weights * y["event"]) / np.sum(weights * exposures)])
+    n_rounds = int(np.clip(np.sqrt(events.sum()) * 2, 20, 60))
+    habit = {"max_depth": 2, "min_rows": 20, "ridge": 5.0, "n_tried": (Z.shape[1] + 1) // 2}
+    return [cox, planter.boosted(base, slopes, n_rounds, 0.12, **habit)]
 
 
 def as_hazards(risks: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Callable[[Any], Any]:

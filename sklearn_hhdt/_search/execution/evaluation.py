@@ -94,8 +94,10 @@ class Evaluator:
         ]
 
     def _has_changed(self, params: dict[str, Any]) -> bool:
-        """Whether release 0.3 fitted this design otherwise, so that its logged score is stale."""
+        """Whether releases up to 0.3 fitted this design otherwise, so that its score is stale."""
         design, datasets = self.workload.template.own_params | params, self.workload.datasets
+        if design["teacher"] == "auto":
+            return True
         is_weighted = any(each.weights is not None for each in datasets)
         is_other = is_weighted or design["loss"] == "poisson" or design["leaf_penalty"] == "auto"
         return design["loss"] in LOSSES and (is_other or design["teacher"] is not None)

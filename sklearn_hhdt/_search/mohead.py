@@ -28,11 +28,12 @@ from .selection import with_brier_score
 from .settings import Settings
 from .spaces.default_space import Aims, amount_recipe, card_recipe, class_recipe, survival_recipe
 from .spaces.design_space import DesignSpace, read_request, varies_input
-from .spaces.frozen_spaces import format1_space, format2_recipe, published_space
+from .spaces.frozen_spaces import format1_space, format2_recipe, format3_recipe, published_space
 from .spaces.paths import Recipe, space_of_paths
 from .spaces.probing import asks_for_probabilities
 
 _RECIPES = {Classes: class_recipe, Amounts: amount_recipe, Times: survival_recipe}
+_OLDER_RECIPES = {2: format2_recipe, 3: format3_recipe}
 _SPACE, _FIRST_OF_TODAYS_SPACE = "the space", 3
 
 
@@ -190,8 +191,8 @@ class MOHeadDTSearch(BaseSearch):
             return space
         if _SPACE not in checkpoint.known:
             is_soft = asks_for_probabilities(settings.scoring, workload, checkpoint)
-            make = format2_recipe if format == 2 else _RECIPES[type(self._target)]
-            make = card_recipe if template.is_card else make
+            make = card_recipe if template.is_card else _RECIPES[type(self._target)]
+            make = _OLDER_RECIPES.get(format, make) if self._target.decides else make
             recipe = make(request, workload, Aims(is_soft, *_further_aims(settings)))
             checkpoint.record({_SPACE: recipe._asdict()})
         else:

@@ -28,6 +28,8 @@ _ROWS_FOR_PLAIN_GAIN = 10_000
 _CLASS_ROWS_WITHOUT_TEACHER = 5_000
 # With more, the best tree is larger than any that evolves, unless a budget keeps it small.
 _ROWS_FOR_EVOLUTION = 5_000
+# More gain nothing on new rows, unless a budget makes every split count.
+_OFFSPRING_WITHOUT_BUDGET = 120
 _N_BUDGETS, _LEANINGS = 7, (2.0, 4.0, 10.0)
 
 
@@ -52,6 +54,8 @@ def _designs(
     taught: Design = _COMMON | {"binary_splits": "one_vs_rest", "teacher": "auto"}
     taught |= {"criterion": "mutual_information", "min_samples_branch": 1}
     taught |= {"growth": "evolved" if evolves else "greedy"}
+    if evolves and not (has_leaf_budget or has_column_budget):
+        taught |= {"n_offspring": _OFFSPRING_WITHOUT_BUDGET}
     untaught = taught | {"teacher": None}
     if for_probabilities:
         common = {"loss": "log_loss", "min_samples_branch": max(2, round(n_rows / 2_000))}

@@ -6,7 +6,7 @@ from ..._design import genome
 from ..._design.components import COMPONENTS, options_of
 from ..._design.genome import Design
 from ..execution.workload import Workload
-from .default_space import Aims
+from .default_space import Aims, class_recipe
 from .design_space import Axis, DesignSpace, Request, single_axis
 from .paths import Recipe, class_penalties, measure
 
@@ -98,3 +98,11 @@ def format2_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
     designs += [grouped] * (n_rows >= 2_000)
     penalties = class_penalties(n_rows, request.own["cost_matrix"])
     return Recipe(designs, penalties, {}, workload.idle_parameters, [], aims.probabilities)
+
+
+def format3_recipe(request: Request, workload: Workload, aims: Aims) -> Recipe:
+    """For classes."""
+    recipe = class_recipe(request, workload, aims)
+    for design in recipe.designs:
+        design.pop("n_offspring", None)
+    return recipe

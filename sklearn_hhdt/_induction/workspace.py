@@ -226,4 +226,6 @@ def new_results(
     (hits, predicted), weighted = np.zeros((2, n_lines, n_classes)), places[data.class_places]
     groups = np.empty((_FIRST_GROUPS, len(weighted))), np.empty((_FIRST_GROUPS, n_classes))
     lines, decisions = np.zeros(n_lines, Line.dtype), places if data.all_costs.size else weighted
-    return Results(lines, hits, predicted, weighted, decisions, *groups, GroupsUsage.new())
+    usage = GroupsUsage.new()
+    usage["unit"] = data.scale.unit if data.scale else 1.0
+    return Results(lines, hits, predicted, weighted, decisions, *groups, usage)

@@ -19,7 +19,7 @@ from .error_based import prune_error_based
 from .floor import enforce_floor
 from .losses import collapse, loss_of, loss_unit
 from .pruners import prune_by_cutting
-from .results import Results, measure_size, test_tree
+from .results import Results, measure_size, test_amounts, test_tree
 from .space import Finisher
 
 
@@ -62,6 +62,8 @@ def finish_trees(
             is_current = True
         write_answers(order, arena, finish.smoothing, finisher)
         test_tree(order, test, arena, finish.missing_predict, finisher, results, start + index)
+        if len(test.amounts):
+            test_amounts(n_grown, test, arena, finish.missing_predict, results, line)
         measure_size(arena.model, order, finisher.features, finisher.is_paid, line)
         line.loss, is_needed = 0.0, finisher.rules.evolves or finisher.rules.loss_scale > 0
         for node in order[: len(order) * is_needed]:

@@ -8,7 +8,7 @@ Reads a finished tree and the test rows; writes `Results`.
 import numpy as np
 
 from ..._compat.bundle import Bundle
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.decisions import decide
 from ..._kernels.nodes import SUM, Model
 from ..._kernels.predict import blend, descend
@@ -26,13 +26,14 @@ class Line(Record):
     cost: i8
     column_cost: f8
     loss: f8  # on the table that it was grown on; only for evolution and amounts
-    squared_error: f8  # of the probabilities, summed over the test weight
+    squared_error: f8  # of the probabilities or amounts, summed over the test weight
     groups_end: i8
 
 
 class GroupsUsage(Record):
     n_groups: i8
     keeps_groups: bool
+    unit: f8  # in which the tree counts amounts
 
 
 class Results(Bundle):
@@ -96,6 +97,19 @@ def test_tree(
     for group in range(start, usage.n_groups):
         _tally(results.probabilities[group], results.actual[group], costs, results, line)
     usage.n_groups = results.lines[line].groups_end = usage.n_groups if usage.keeps_groups else 0
+
+
+@on_demand
+def test_amounts(
+    root: int, test: Table, arena: Arena, strategy: int, results: Results, line: Line
+) -> None:
+    model, blended = arena.model, results.probabilities[0]
+    for row in range(len(test.y)):
+        index, forks = descend(test.X[row], root, model, strategy)
+        if forks:
+            blend(test.X[row], index, model, arena.pending, blended)
+        answer = results.usage.unit * (blended[0] if forks else model.probabilities[index, 0])
+        line.squared_error += test.weights[row] * (test.amounts[row] - answer) ** 2
 
 
 @inlined

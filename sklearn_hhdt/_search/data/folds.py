@@ -20,6 +20,7 @@ from ..._data.schema import encode, settle_kinds
 from ..._induction.data.columns import TrainingData
 from ..._induction.data.table import Table, make_table
 from ..._meta import leading_steps
+from ..._model.targets import Amounts
 from ..._teaching.teacher import Teacher, taught_table, teach
 from .cache import Cache
 from .dataset import Dataset, Split
@@ -117,7 +118,8 @@ class Folds:
             X = encode(frame, encoded.schema, type(self._template.tree).__name__, warn=False)
             given = dataset.test_weights
             weights = np.ones(len(rows)) if given is None else given[rows]
-            test = make_table(X, dataset.strata[rows], weights)
+            amounts = dataset.y[rows] if isinstance(dataset.target, Amounts) else ()
+            test = make_table(X, dataset.strata[rows], weights, amounts=amounts)
             return (encoded, test), encoded.table.nbytes + test.nbytes
 
         return self._cache.find(("encoded", index, preparation.encoding), make)

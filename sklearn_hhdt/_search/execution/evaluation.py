@@ -1,5 +1,6 @@
 """From candidates to their measures on every fold, scoring each distinct plan once."""
 
+import itertools
 import json
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -125,14 +126,17 @@ class Evaluator:
         preparations = [self.preparation(params) for params in candidates]
         plans = [self.plan(params) for params in candidates]
         stops = loosest(*{plan.finish.stops for plan in plans})
-        if not self.workload.scores_in_bulk:
-            order = grouped([preparation.key for preparation in preparations])
-            jobs = [FitJob(-1, preparations[place], candidates[place], stops) for place in order]
-            by_place = dict(zip(order, self._as_results(*self._gather(jobs)), strict=True))
-            return [by_place[place] for place in range(len(candidates))]
+        in_bulk = list(map(self.workload.suits_bulk, plans))
+        order = [at for at in grouped([each.key for each in preparations]) if not in_bulk[at]]
+        jobs = [FitJob(-1, preparations[place], candidates[place], stops) for place in order]
+        alone = dict(zip(order, self._as_results(*self._gather(jobs)), strict=True))
+        pairs = list(zip(preparations, plans, strict=True))
+        self._score_in_bulk(list(itertools.compress(pairs, in_bulk)), stops)
+        return [alone.get(at) or self._by_plan[s.key, plan] for at, (s, plan) in enumerate(pairs)]
 
+    def _score_in_bulk(self, pairs: list[tuple[Preparation, Plan]], stops: Stops) -> None:
         groups: dict[Hashable, tuple[Preparation, dict[Growth, set[Finish]]]] = {}
-        for preparation, plan in zip(preparations, plans, strict=True):
+        for preparation, plan in pairs:
             if (preparation.key, plan) not in self._by_plan:
                 by_growth = groups.setdefault(preparation.key, (preparation, {}))[1]
                 by_growth.setdefault(plan.growth, set()).add(plan.finish)
@@ -144,7 +148,6 @@ class Evaluator:
                 fresh += [(preparation.key, Plan(growth, finish)) for finish in finishes]
         results = self._as_results(*self.derive(batches, stops))
         self._by_plan.update(zip(fresh, results, strict=True))
-        return [self._by_plan[s.key, plan] for s, plan in zip(preparations, plans, strict=True)]
 
     def derive(self, batches: list[Batch], stops: Stops) -> tuple[np.ndarray, dict[int, str]]:
         """The measures of all finishes of all batches, by fold; and the errors, by finish."""

@@ -14,13 +14,14 @@ from ..._data.encoding import Encoded, costs_of_columns
 from ..._design.parameters import to_plan
 from ..._induction.data.table import Table, Traits, find_traits
 from ..._induction.designing import Designer
+from ..._induction.plan import AUTO_PENALTY, Plan
 from ..._induction.workspace import new_results
 from ..._model.predictor import Predictor
 from ..data.cache import Cache
 from ..data.dataset import Dataset, Split, naming
 from ..data.folds import Folds
 from ..data.template import Template
-from ..scoring.metrics import find_metric, score_results
+from ..scoring.metrics import find_metric, score_amounts, score_results
 from ..scoring.scorers import apply_scorer, metric_of, score_answers
 from .jobs import Failure, FitJob, Outcome, OutOfTime, TreeJob, failed
 from .objectives import BRIER, MEASURES, OBJECTIVES
@@ -53,12 +54,10 @@ class Workload:
             self.n_cells += encoded.table.X.size
             self.column_costs = encoded.features["cost"]
             gaps = np.isnan(encoded.table.X).any(axis=0)
-            n_classes = len(datasets[fold.dataset].labels.classes)
             n_values = encoded.features["n_values"]
             traits.append(find_traits(n_values, gaps, len(encoded.class_places)))
             has_test_gaps |= bool(np.isnan(test.X).any())
-            n_tested = np.count_nonzero(np.bincount(test.y, test.weights))
-            is_complete[fold.dataset] &= len(encoded.classes) == n_tested == n_classes
+            is_complete[fold.dataset] &= _is_complete(datasets[fold.dataset], encoded, test)
         self.traits = Traits(*map(any, zip(*traits, strict=True)))
         self.has_groups = self.traits.has_multiway
         self.predicts_gaps = self.traits.has_gaps or has_test_gaps
@@ -69,8 +68,15 @@ class Workload:
             for each, is_whole in zip(datasets, is_complete, strict=True)
         ]
         self._parts = [metric_of(scoring, datasets[0].target) for scoring in scorings]
-        self.scores_in_bulk = (
-            template.is_stock and not template.is_card and all(map(all, self._metrics))
+        is_tree = template.is_stock and not template.is_card
+        self._has_metrics = is_tree and all(map(all, self._metrics))
+        self.scores_in_bulk = self._has_metrics and datasets[0].target.decides  # every plan
+
+    def suits_bulk(self, plan: Plan) -> bool:
+        """Whether the kernels can score it alone. Formulas and automatic sizes need Python."""
+        is_sized = plan.finish.pruning.leaf_penalty != AUTO_PENALTY
+        return self.scores_in_bulk or (
+            self._has_metrics and is_sized and not plan.growth.leaf_terms
         )
 
     @property
@@ -96,6 +102,7 @@ class Workload:
 
     def _run_alike(self, jobs: list[Any], deadline: float | None) -> list[Outcome]:
         fold, preparation = jobs[0].fold, jobs[0].preparation
+        in_bulk = isinstance(jobs[0], TreeJob)
         if not self.template.is_stock:
             return self._each(jobs, deadline, self._fit_alone)
         self.trees.check_time(deadline)
@@ -103,10 +110,10 @@ class Workload:
             encoded, test = self.folds.encoded(fold, preparation)
             training = self.folds.training(fold, preparation, encoded)
         except ValueError as error:  # such as a teacher's
-            sizes = (len(job.finishes) if self.scores_in_bulk else 1 for job in jobs)
+            sizes = (len(job.finishes) if in_bulk else 1 for job in jobs)
             return [failed(size, self.n_measures, error) for size in sizes]
         with self.trees.designer(jobs[0], training, deadline) as designer:
-            if self.scores_in_bulk:
+            if in_bulk:
                 return self._score_in_bulk(jobs, designer, encoded, test)
             return self._each(
                 jobs, deadline, lambda job: self._derive(job, designer, encoded, test)
@@ -115,21 +122,25 @@ class Workload:
     def _score_in_bulk(
         self, jobs: list[TreeJob], designer: Designer, encoded: Encoded, test: Table
     ) -> list[Outcome]:
-        dataset = self.folds.all[jobs[0].fold].dataset
+        dataset, decides = self.folds.all[jobs[0].fold].dataset, encoded.target.decides
         classes = self.datasets[dataset].labels.classes
         metrics = list(filter(None, self._metrics[dataset]))
         bounds = np.cumsum([0, *(len(job.finishes) for job in jobs)]).tolist()
-        test_classes = len(classes), np.searchsorted(classes, encoded.classes)
+        test_classes = (len(classes), classes.searchsorted(encoded.classes)) if decides else None
         designer.engine.results = new_results(bounds[-1], designer.data, test_classes)
         designer.engine.results.usage["keeps_groups"] = any(each.needs_groups for each in metrics)
         pairs = zip(jobs, bounds, strict=False)
         errors = [self.trees.derive(designer, job, test, start) for job, start in pairs]
-        results = designer.engine.results
+        results, lines = designer.engine.results, designer.engine.results.lines
         del designer.engine.results  # the cache does not count them
-        actual, lines = np.bincount(test.y, test.weights, len(classes)), results.lines
-        scores = [score_results(each, results, actual, encoded.costs) for each in metrics]
+        if decides:
+            actual = np.bincount(test.y, test.weights, len(classes))
+            scores = [score_results(each, results, actual, encoded.costs) for each in metrics]
+            brier = lines["squared_error"] / actual.sum()
+        else:
+            scores = [score_amounts(each, results, test) for each in metrics]
+            brier = np.full(len(lines), np.nan)
         sizes = (lines[name] for name in MEASURES[1:BRIER])
-        brier = lines["squared_error"] / actual.sum()
         measures = np.column_stack([scores[0], *sizes, brier, lines["column_cost"], *scores[1:]])
         outcomes = []
         for start, stop, by_line in zip(bounds, bounds[1:], errors, strict=False):
@@ -205,6 +216,13 @@ class Workload:
             name = self.template.prefix.removesuffix("__").rpartition("__")[2]
             model, X = Pipeline([*parts.steps, (name, classifier)]), take_rows(dataset.X, rows)
         return apply_scorer(scoring, model, X, *self._truth(fold))
+
+
+def _is_complete(dataset: Dataset, encoded: Encoded, test: Table) -> bool:
+    if not dataset.target.decides:
+        return len(test.amounts) > 0 and 1e-100 < np.ptp(test.amounts[test.weights > 0]) < 1e100
+    n_tested = np.count_nonzero(np.bincount(test.y, test.weights))
+    return len(encoded.classes) == n_tested == len(dataset.labels.classes)
 
 
 def measures_of(

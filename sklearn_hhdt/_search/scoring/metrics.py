@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn import metrics
 
+from ..._induction.data.table import Table
 from ..._induction.finishing.results import Results
 from ..data.dataset import Dataset
 from . import probability_metrics as soft
@@ -54,17 +55,25 @@ _OF_PROBABILITIES = {
     metrics.log_loss: ("log_loss", set()),
     metrics.brier_score_loss: ("brier", {"pos_label"}),
 }
+_OF_AMOUNTS = {
+    metrics.r2_score: "r2",
+    metrics.mean_squared_error: "squared_error",
+    metrics.root_mean_squared_error: "root_squared_error",
+}
 
 
 def find_metric(scoring: Any, dataset: Dataset, is_complete: bool) -> Metric | None:
     """What is sure to give the scorer's results, if anything is.
 
-    ``is_complete`` says that both parts of every fold have every class.
+    ``is_complete`` says that both parts of every fold have every class, or that the amounts of
+    every test part vary.
     """
-    labels, weights = dataset.labels, dataset.test_weights
+    labels, weights, parts = dataset.labels, dataset.test_weights, parts_of(scoring)
     if not dataset.target.decides:
+        if is_complete and parts and parts.metric in _OF_AMOUNTS and not parts.options:
+            return Metric(_OF_AMOUNTS[parts.metric], parts.sign)
         return None
-    if (parts := parts_of(scoring)) is None:
+    if parts is None:
         return Metric("cost", -1) if scoring == ERROR_COST and is_complete else None
     method = method_of(parts)
     known = {"predict": _OF_LABELS, "predict_proba": _OF_PROBABILITIES}.get(method, {})
@@ -94,6 +103,15 @@ def find_metric(scoring: Any, dataset: Dataset, is_complete: bool) -> Metric | N
         is_lenient = allows_absent_classes(parts) and name == "log_loss"
         return metric if (is_complete or is_lenient) and len(classes) > 1 else None
     return metric
+
+
+def score_amounts(metric: Metric, results: Results, test: Table) -> np.ndarray:
+    """A score for each line."""
+    errors = results.lines["squared_error"] / test.weights.sum()
+    if metric.name == "r2":
+        centred = test.amounts - np.average(test.amounts, weights=test.weights)
+        return metric.sign * (1 - errors / np.average(centred**2, weights=test.weights))
+    return metric.sign * (errors if metric.name == "squared_error" else np.sqrt(errors))
 
 
 def score_results(

@@ -79,7 +79,7 @@ class Designer:
             if merits is None:
                 merits = merits_of_columns(engine.arena, engine.n_grown, data)
             evolution = Evolution(data, engine.table, growth, engine.rules, merits, engine.arena)
-            self._roots = [engine.add_tree(tests) for tests in evolution.run()]
+            self._roots = engine.add_trees(evolution.run())
             self._work = evolution.n_offspring * data.table.X.size
 
     def _survey(self, growth: Growth, tests: Test | int) -> tuple[np.ndarray, np.ndarray]:

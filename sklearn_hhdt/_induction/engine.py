@@ -14,6 +14,7 @@ from .._kernels.arithmetic import TIE
 from .._kernels.interruption import call_aside
 from .._kernels.nodes import FREE
 from .._kernels.records import enlarged
+from .._model.terms import on_column
 from .._model.tests import Test, is_complete
 from . import plan, status, workspace
 from .builds import CLASSES, choose_builds
@@ -161,17 +162,26 @@ class Engine:
         weights = np.where(held, 0.0, self.data.table.weights)
         self._parts[0.0, 0] = table.replace(weights=weights), self.no_rows
 
-    def add_tree(self, tests: Test) -> int:
-        """Pass the rows through tests that leave nothing to grow; return the root of their tree."""
-        root, self.rules["sorts_once"] = self.n_grown, True
-        if root == len(self._buds):
-            self._reserve(2 * root)
-        self._grow_from(root, as_given(tests), self._splitter, self._idle_machine)
-        return root
+    def add_trees(self, trees: list[Test]) -> list[int]:
+        """Pass the rows through trees that leave nothing to grow; return their roots."""
+        self.rules["sorts_once"], roots = True, []
+        # As branches of one tree, since making one takes as long as growing a small one.
+        given = as_given(Test(on_column(0), tuple(trees), 0.0))
+        for place in range(1, len(trees) + 1):
+            roots.append(root := self.n_grown)
+            if root == len(self._buds):
+                self._reserve(2 * root)
+            self._grow_from(root, given, self._splitter, self._idle_machine, place)
+        return roots
 
-    def _grow_from(self, root: int, given: Given, splitter: Splitter, machine: Any) -> None:
+    def _grow_from(
+        self, root: int, given: Given, splitter: Splitter, machine: Any, place: int = 0
+    ) -> None:
+        """The root follows the given test at ``place``."""
         data, stop_record = self.data, _stop_record(self._stops)
-        plant(root, self.table, data.columns, self._stack, self._buds, self.arena, self.rules)
+        plant(
+            root, place, self.table, data.columns, self._stack, self._buds, self.arena, self.rules
+        )
         self._index.home[: len(data.real.y)] = root
         order, sorts_once = data.columns.order, self.rules["sorts_once"]
 

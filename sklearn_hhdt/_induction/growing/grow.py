@@ -62,6 +62,7 @@ class Grower(Bundle):
 @kernel
 def plant(
     root: int,
+    given: int,
     table: Table,
     columns: Columns,
     stack: RowStack,
@@ -87,7 +88,7 @@ def plant(
     make_leaf(arena, root, table, stack.rows[:n_rows], stack.weights)
     usage, summary, bud = arena.usage, arena.summaries[root], buds[root]
     summary.depth, summary.path_leaves, arena.model.nodes[root].branch = 0, 1, 0
-    bud.start, bud.given, bud.lowest, bud.highest = 0, 0, -np.inf, np.inf
+    bud.start, bud.given, bud.lowest, bud.highest = 0, given, -np.inf, np.inf
     usage.n_nodes, usage.row_copies = root + 1, 0
     if not root:
         usage.n_listed = usage.n_terms = 0

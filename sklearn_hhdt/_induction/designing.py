@@ -103,7 +103,7 @@ class Designer:
         root = FormulaGrower(data, growth, sorted(features), engine.rules).grow()
         engine.grow(growth, stops, tests=root.tests())
         for node, fit in root.places_in(engine.arena):
-            engine.arena.summaries["errors"][node], self.formulas[node] = fit.loss, fit.formula
+            engine.arena.summaries["errors"][node], self.formulas[node] = fit.loss, fit.write()
 
     def save(self) -> Grown:
         return Grown(self.engine.save(), self._roots, self._work, self.formulas)

@@ -1,6 +1,8 @@
 """The formula of one node. Amounts are in units until it is written out."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +13,17 @@ from ..._model.terms import Clip, Formula, Term, total_of
 from ..data.columns import TrainingData
 from ..data.scale import Scale
 from ..plan import Growth
-from .selection import NO_TERM, Selector
+from .products import add_products, centre
+from .selection import charge, choose_terms, new_selector
 
+MAX_TERMS_FOR_SPLITS = 16
 _LARGEST = 1e60
 _CHOOSING_STEPS, _NEWTON_STEPS, _LONGEST_STEP = 3, 6, 3.0
 _ROUNDING = 0.2  # of a standard error
 
 
 class Fit(NamedTuple):
-    formula: Formula  # without terms, the node answers with its mean
+    write: Callable[[], Formula]  # without terms, the node answers with its mean
     loss: float  # on the engine's scale, with the charge for its terms
     noise: float  # that loss for one row
     plain_loss: float  # without a formula
@@ -29,9 +33,14 @@ class Fit(NamedTuple):
     residuals: np.ndarray
 
 
-def cross_products(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Without BLAS, whose sums would depend on the number of threads."""
-    return np.einsum("ij,ik->jk", table * weights[:, None], table)
+def _products(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    products = np.zeros((1, math.comb(table.shape[1] + 1, 2)))
+    add_products(table, weights, products)
+    return products[0]
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    return float((values * weights).sum() / weights.sum())
 
 
 def _inwards(bound: float, slack: float) -> float:
@@ -52,72 +61,72 @@ class Fitter:
         finite = np.where(np.abs(values) < _LARGEST, values, np.nan)
         low, high = np.fmin.reduce(finite, axis=0), np.fmax.reduce(finite, axis=0)
         self._features = np.array(numbers, int)[low < high]
-        self._values = np.clip(values, low, high)[:, low < high]
-        self.selector = Selector(growth.leaf_terms, max(1, len(self._features)), growth.ridge)
+        self._values = np.ascontiguousarray(np.clip(values, low, high)[:, low < high])
+        self._n_candidates, self._ridge = max(1, len(self._features)), growth.ridge
+        self._selector, self.selector_for_splits = (
+            new_selector(n_terms, growth.leaf_terms, self._n_candidates, growth.ridge)
+            for n_terms in (len(self._features), min(len(self._features), MAX_TERMS_FOR_SPLITS))
+        )
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """The observations that each row stands for; a synthetic one is none."""
         return self._cases[rows]
 
-    def centred(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The candidate terms less their means, which a gap takes; and the means."""
-        values, weights = self._values[rows], self.data.table.weights[rows]
-        known = np.einsum("i,ij->j", weights, ~np.isnan(values))
-        means = np.einsum("i,ij->j", weights, np.nan_to_num(values)) / np.maximum(known, 1e-300)
-        centred = np.nan_to_num(values - means)
-        centred[:, ~(np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0))] = 0
-        return centred, means
+    def table(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Columns of 1, of the terms less their means, and for the target; and those means."""
+        table, means = np.empty((len(rows), len(self._features) + 2)), np.empty(len(self._features))
+        centre(self._values, rows, self.data.table.weights, table, means)
+        return table, means
 
     def fit(self, rows: np.ndarray) -> Fit:
         units, given = self.units[rows], self.data.table.weights[rows]
-        mean, n_rows = float(np.average(units, weights=given)), self.counts(rows).sum()
+        mean, n_rows = _mean(units, given), float(self.counts(rows).sum())
         rule, is_log = self.scale.loss, self.is_log and mean > 0
-        centred, means = self.centred(rows)
-        table = np.column_stack([np.ones(len(rows)), centred, units - mean])
+        table, means = self.table(rows)
+        table[:, -1] = units - mean
         weights, linear = given, np.zeros(len(rows))  # the formula, less the constant one
         for step in range(_NEWTON_STEPS if is_log else 1):
             if is_log:
                 ratios = np.exp(linear)
-                weights, table[:, -1] = (
-                    given * rule.hessian(ratios),
-                    linear + units / mean / ratios - 1,
-                )
+                weights = given * rule.hessian(ratios)
+                table[:, -1] = linear + units / mean / ratios - 1
+            products = _products(table, weights)
             if step < _CHOOSING_STEPS:
-                terms = self._choose(table, weights, n_rows)
-            slopes = self._solve(table[:, [0, *terms + 1, -1]], weights)
-            found = slopes[0] + np.einsum("ij,j->i", centred[:, terms], slopes[1:])
+                terms = self._selector.terms[
+                    : choose_terms(products, n_rows, self._selector)
+                ].copy()
+            slopes = self._solve(products, terms)
+            found = slopes[0] + np.einsum("ij,j->i", table[:, terms + 1], slopes[1:])
             linear = (
                 np.clip(found, linear - _LONGEST_STEP, linear + _LONGEST_STEP) if is_log else found
             )
-        squares = float(np.sum(weights * (table[:, -1] - linear) ** 2))
-        loss = squares / 2 * self.selector.charge(len(terms), n_rows)
-        plain = np.sum(given * rule.of(units, mean)) if units.any() else 0.0
+        target = table[:, -1].copy()
+        squares = float((weights * (target - linear) ** 2).sum())
+        factor = charge(len(terms), n_rows, self._n_candidates)
+        loss, plain = (
+            squares / 2 * factor,
+            (given * rule.of(units, mean)).sum() if units.any() else 0,
+        )
         if is_log:
             found = np.clip(found, -50, 50)
-            found -= math.log(np.average(np.exp(found), weights=given))
+            found -= math.log(_mean(np.exp(found), given))
             loss = np.sum(given * rule.of(units, mean * np.exp(found)))
-            loss += (
-                rule.hessian(mean) * squares / 2 * (self.selector.charge(len(terms), n_rows) - 1)
-            )
+            loss += rule.hessian(mean) * squares / 2 * (factor - 1)
             if loss >= plain:
                 loss, terms = plain, terms[:0]
         error = math.sqrt(squares / weights.sum() / max(n_rows, 1))
-        formula = self._written(rows, terms, slopes[1:], means, mean, error)
+        write = functools.partial(self._written, rows, terms, slopes[1:], means, mean, error)
         loss, plain = (float(each) * self.scale.loss_scale for each in (loss, plain))
-        target = table[:, -1].copy()
-        return Fit(formula, loss, loss / max(n_rows, 1), plain, weights, target, target - linear)
+        return Fit(write, loss, loss / max(n_rows, 1), plain, weights, target, target - linear)
 
-    def _choose(self, table: np.ndarray, weights: np.ndarray, n_rows: float) -> np.ndarray:
-        products = cross_products(table, weights)
-        _, (chosen,) = self.selector.select(products[None], np.array([n_rows]))
-        return chosen[chosen != NO_TERM]
-
-    def _solve(self, table: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        products = cross_products(table, weights)
-        sizes = np.sqrt(products.diagonal()[:-1])
-        scaled = products[:-1, :-1] / np.outer(sizes, sizes)
-        scaled[1:, 1:] += np.eye(len(sizes) - 1) * (self.selector.ridge / weights.sum() + 1e-14)
-        return np.linalg.solve(scaled, products[:-1, -1] / sizes) / sizes
+    def _solve(self, products: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """The constant and the slopes."""
+        columns = np.array([0, *terms + 1, -1])
+        square = products[self._selector.places[columns[:-1, None], columns]]
+        sizes = np.sqrt(square.diagonal())
+        scaled, slopes = square[:, :-1] / (sizes[:, None] * sizes), np.arange(1, len(sizes))
+        scaled[slopes, slopes] += self._ridge / products[0] + 1e-14
+        return np.linalg.solve(scaled, square[:, -1] / sizes) / sizes
 
     def _written(
         self,
@@ -134,10 +143,8 @@ class Fitter:
         tolerance = unit * max(_ROUNDING * error, 1e-11 * (self.is_log or np.ptp(self.units[rows])))
         for term, slope in zip(terms, unit * slopes, strict=False):
             values = self._values[rows, term]
-            low, high = float(np.nanmin(values)), float(np.nanmax(values))
-            spread = math.sqrt(
-                np.average(np.nan_to_num(values - means[term]) ** 2, weights=weights)
-            )
+            low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+            spread = math.sqrt(_mean(np.fmax((values - means[term]) ** 2, 0), weights))
             slack = min(tolerance / (abs(slope) + 1e-300), 0.01 * spread)
             low, high = _inwards(low, slack), _inwards(high, -slack)
             fill = min(max(shortest(means[term], 0.05 * spread), low), high)
@@ -151,8 +158,8 @@ class Fitter:
         # The intercept keeps the mean of the predictions at the node's.
         rest = total_of(tuple(found), self.data.table.X, rows)
         if self.is_log:
-            scaled = np.average(np.exp(rest - rest.max()), weights=weights)
+            scaled = _mean(np.exp(rest - rest.max()), weights)
             intercept = math.log(level / scaled) - rest.max()
         else:
-            intercept = level - np.average(rest, weights=weights)
+            intercept = level - _mean(rest, weights)
         return Formula(shortest(float(intercept), tolerance), tuple(found))

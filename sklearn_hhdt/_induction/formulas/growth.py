@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._kernels.nodes import BEST_CUT, FIXED, FREE, LEAF, NO_BRANCH
+from ..._kernels.nodes import BEST_CUT, FIXED, FREE, LEAF, LOOSE, NO_BRANCH
 from ..._model.running import ends_of
 from ..._model.tests import Test, build_tree
 from ..._model.tree import features_read, narrowed
@@ -67,11 +67,12 @@ class FormulaGrower:
                 pairs = zip(shoot.children, given.branches, strict=False)
                 pending += [(child, below) for child, below in pairs if child]
         # Some more than the budget, as a weak split may lead to strong ones.
-        for _ in range(1, MAX_FREE_LEAVES if budget == UNLIMITED else budget + budget // 2 + 1):
+        n_splits = MAX_FREE_LEAVES - 1 if budget == UNLIMITED else budget + budget // 2
+        for n_left in reversed(range(n_splits)):
             if not self._queue:
                 break
             _, _, shoot, shoot.test, shoot.children = heapq.heappop(self._queue)
-            for child in filter(None, shoot.children):
+            for child in filter(None, shoot.children if n_left else ()):
                 self._offer(child)
         return root
 
@@ -88,6 +89,12 @@ class FormulaGrower:
         return given._replace(missing_branch=int(sizes.argmax()))
 
     def _branches(self, test: Test, rows: np.ndarray) -> np.ndarray:
+        if test.role == LOOSE:  # one that we found; making a tree of it would take far longer
+            values = self._data.table.X[rows, test.terms[0].feature]
+            is_second = values > test.threshold
+            if test.listed:
+                is_second = np.isin(values, test.listed) == test.listed_branch
+            return np.where(np.isnan(values), test.missing_branch, is_second)
         stump = build_tree(test._replace(branches=(LEAF,) * len(test.branches)))
         read = features_read(stump)
         return ends_of(narrowed(stump, read), self._data.table.X[rows[:, None], read]) - 1
@@ -113,5 +120,8 @@ class FormulaGrower:
                     heapq.heappush(self._queue, (-gain, next(self._turns), shoot, test, children))
 
     def _is_sound(self, rows: np.ndarray) -> bool:
-        sizes = self._data.table.weights[rows].sum() + 1e-6, np.sum(rows < len(self._data.real.y))
-        return all(np.greater_equal(sizes, self._floors))
+        weight, n_real = (
+            self._data.table.weights[rows].sum(),
+            rows.searchsorted(len(self._data.real.y)),
+        )
+        return bool(weight + 1e-6 >= self._floors[0] and n_real >= self._floors[1])

@@ -9,7 +9,7 @@ from .._design.parameters import to_plan
 from .._induction.data.columns import RealWeights, TrainingData, index_columns
 from .._induction.designing import Designer
 from .._induction.equivalence import essential_growth
-from .._induction.induce import finish_tree
+from .._induction.induce import finish_tree, fitted_tree
 from .._kernels.nodes import FREE
 from .._model.running import ends_of
 from .._model.tree import Tree, terms_at
@@ -44,7 +44,8 @@ def find_rivals(bench: Bench, tree: Tree, node: int, n: int) -> list[tuple[Any, 
     )
     while len(found) < n + _SPARE and allowed.any():
         engine.grow(essential_growth(growth, data.traits), plan.finish.stops, allowed)
-        stump = finish_tree(designer, plan)[0]
+        finish_tree(designer, plan)
+        stump = fitted_tree(designer, plan)
         if stump.node_count == 1:
             break
         allowed[stump.feature[0]], view = False, TreeView(bench.holding(stump))

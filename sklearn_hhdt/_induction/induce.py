@@ -30,10 +30,7 @@ from .workspace import new_results
 def induce(training: TrainingData, plan: Plan) -> tuple[Tree, int]:
     """Fit one tree, using up the training data; return it and its counted cost."""
     plan = plan._replace(growth=essential_growth(plan.growth, training.traits))
-    designer = Designer(training, only_for=plan)
-    plan = with_size_settled(plan, designer)
-    designer.grow(plan.growth, plan.finish.stops)
-    return finish_tree(designer, plan)
+    return _fit(Designer(training, only_for=plan), plan)
 
 
 def pass_rows(tests: Test | int, training: TrainingData, plan: Plan) -> tuple[Tree, int]:
@@ -41,19 +38,29 @@ def pass_rows(tests: Test | int, training: TrainingData, plan: Plan) -> tuple[Tr
 
     Free branches are grown and pruned. The training data can be used again.
     """
-    designer = Designer(training._replace(skeleton=tests))
     plan = plan._replace(growth=essential_growth(plan.growth, training.traits))
+    return _fit(Designer(training._replace(skeleton=tests)), plan)
+
+
+def _fit(designer: Designer, plan: Plan) -> tuple[Tree, int]:
     plan = with_size_settled(plan, designer)
     designer.grow(plan.growth, plan.finish.stops)
-    return finish_tree(designer, plan)
+    cost = finish_tree(designer, plan)
+    return fitted_tree(designer, plan), cost
 
 
-def finish_tree(designer: Designer, plan: Plan, counts_rows: bool = True) -> tuple[Tree, int]:
-    """Finish the tree that has been grown. One that is only to predict need not count its rows."""
-    engine, training = designer.engine, designer.data
-    engine.results = new_results(1, training)
+def finish_tree(designer: Designer, plan: Plan) -> int:
+    """Finish the tree that has been grown, and return its counted cost."""
+    engine = designer.engine
+    engine.results = new_results(1, designer.data)
     if errors := designer.finish(as_records([plan.finish]), engine.no_rows):
         raise errors[0]
+    return int(engine.results.lines["cost"][0])
+
+
+def fitted_tree(designer: Designer, plan: Plan, counts_rows: bool = True) -> Tree:
+    """The tree that was last finished. One that is only to predict need not count its rows."""
+    engine, training = designer.engine, designer.data
     state = _write_out(*engine.finished(), training, designer.formulas)
     (size, width), given, real = state["class_weights"].shape, training.given, training.real
     survey = Survey(
@@ -79,7 +86,7 @@ def finish_tree(designer: Designer, plan: Plan, counts_rows: bool = True) -> tup
         survey_rows(X, y, amounts, weights, cases, kernel_model(tree), new_stack(tree), survey)
     survey.totals[:] *= training.scale.unit if training.scale else 1
     survey.below[np.isnan(tree.threshold)] = survey.above[np.isnan(tree.threshold)] = np.nan
-    return tree, int(engine.results.lines["cost"][0])
+    return tree
 
 
 def _write_out(

@@ -16,7 +16,6 @@ from ..._induction.equivalence import essential_growth
 from ..._induction.induce import finish_tree
 from ..._induction.plan import Growth, Plan, Stops, loosest
 from ..._induction.sizing import with_size_settled
-from ..._model.tree import Tree
 from ..data.cache import Cache
 from .jobs import FitJob, TreeJob
 
@@ -93,11 +92,10 @@ class SharedTrees:
             first = end
         return errors
 
-    def finish(
-        self, designer: Designer, job: FitJob, plan: Plan, counts_rows: bool
-    ) -> tuple[Tree, int]:
+    def finish(self, designer: Designer, job: FitJob, plan: Plan) -> int:
+        """Have the designer hold a candidate's finished tree, and return its cost."""
         plan = plan._replace(growth=essential_growth(plan.growth, designer.data.traits))
         plan = with_size_settled(plan, designer)
         if not self._load_tree(designer, job, plan.growth):
             designer.grow(plan.growth, plan.finish.stops)
-        return finish_tree(designer, plan, counts_rows)
+        return finish_tree(designer, plan)

@@ -1,5 +1,6 @@
 """The scoring of candidates on folds. This is what workers hold."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from concurrent.futures import CancelledError
@@ -14,6 +15,7 @@ from ..._data.encoding import Encoded, costs_of_columns
 from ..._design.parameters import to_plan
 from ..._induction.data.table import Table, Traits, find_traits
 from ..._induction.designing import Designer
+from ..._induction.induce import fitted_tree
 from ..._induction.plan import AUTO_PENALTY, Plan
 from ..._induction.workspace import new_results
 from ..._model.predictor import Predictor
@@ -115,9 +117,8 @@ class Workload:
         with self.trees.designer(jobs[0], training, deadline) as designer:
             if in_bulk:
                 return self._score_in_bulk(jobs, designer, encoded, test)
-            return self._each(
-                jobs, deadline, lambda job: self._derive(job, designer, encoded, test)
-            )
+            derive = functools.partial(self._derive, designer, encoded, test, {})
+            return self._each(jobs, deadline, derive)
 
     def _score_in_bulk(
         self, jobs: list[TreeJob], designer: Designer, encoded: Encoded, test: Table
@@ -171,13 +172,22 @@ class Workload:
         return measures_of(scores, model._predictor, getattr(model, "_cost", 0), prices)
 
     def _derive(
-        self, job: FitJob, designer: Designer, encoded: Encoded, test: Table
+        self, designer: Designer, encoded: Encoded, test: Table, known: dict[Any, Any], job: FitJob
     ) -> list[float]:
-        """From a shared tree."""
+        """From a shared tree. Many penalties leave the same formulas, which are then ``known``."""
         plan = to_plan(self.template.own_params, job.params)
-        tree, cost = self.trees.finish(designer, job, plan, counts_rows=not all(self._parts))
-        predictor = Predictor(encoded.target, tree, plan.finish.answering.missing_predict)
-        scores = self._scores(job, encoded, predictor.answers(test.X), tree, cost)
+        cost, needs_estimator = self.trees.finish(designer, job, plan), not all(self._parts)
+        (arena, order), key = designer.engine.finished(), None
+        if plan.growth.leaf_terms and not needs_estimator:
+            key = plan.growth, plan.finish.answering, arena.summaries["line"][order].tobytes()
+        if key is None or key not in known:
+            tree = fitted_tree(designer, plan, counts_rows=needs_estimator)
+            predictor = Predictor(encoded.target, tree, plan.finish.answering.missing_predict)
+            known[key] = (
+                self._scores(job, encoded, predictor.answers(test.X), tree, cost),
+                predictor,
+            )
+        scores, predictor = known[key]
         return measures_of(scores, predictor, cost, encoded.features["cost"])
 
     def _scores(

@@ -21,31 +21,39 @@ def profile_columns(
 
     A category's code is its value.
     """
-    passed = weights.cumsum()
-    sample = passed.searchsorted((np.arange(_SAMPLED) + 0.5) * (passed[-1] / _SAMPLED))
-    ordered = np.sort(X[sample[:, None], features], axis=0)
-    n_known = np.count_nonzero(ordered == ordered, axis=0)
-    edges = np.full((len(features), _MAX_CATEGORIES), np.inf)
-    places = np.arange(1, _N_BINS)[:, None] * n_known // _N_BINS
-    edges[:, : _N_BINS - 1] = np.take_along_axis(ordered, places, axis=0).T
-    for at, feature in enumerate(features):
-        if (size := len(schema.categories.get(feature, ()))) > 0:
-            edges[at] = np.linspace(0, size - 1, _MAX_CATEGORIES).round()
-    totals, ranges = tally_bins(X, weights, np.array(features, np.intp), edges)
-    profiles = {}
-    for feature, cuts, shares, ends in zip(
-        features, *(x.tolist() for x in (edges, totals / passed[-1], ranges)), strict=True
+    sizes = [len(schema.categories.get(feature, ())) for feature in features]
+    edges, widths = np.empty((len(features), _MAX_CATEGORIES)), np.zeros(len(features), np.intp)
+    edges[:] = np.arange(_MAX_CATEGORIES)
+    if numeric := [at for at, size in enumerate(sizes) if not size]:
+        edges[numeric, : _N_BINS - 1] = _quantiles(X, weights, [features[at] for at in numeric])
+        widths[numeric] = _N_BINS - 1
+    for at in (at for at, size in enumerate(sizes) if size > _MAX_CATEGORIES):
+        edges[at] = np.linspace(0, sizes[at] - 1, _MAX_CATEGORIES).round()
+        widths[at] = _MAX_CATEGORIES
+    totals, ranges = tally_bins(X, weights, np.array(features, np.intp), edges, widths)
+    profiles, whole = {}, float(weights.sum())
+    for feature, size, cuts, tallies, ends in zip(
+        features, sizes, edges.tolist(), totals.tolist(), ranges.tolist(), strict=True
     ):
-        filled = [at for at, share in enumerate(shares) if share]
+        filled = [at for at, tally in enumerate(tallies) if tally]
         profiles[feature] = {
             "edges": [cuts[at] for at in filled[:-1]],
-            "shares": [shares[at] for at in filled] or [0.0],
+            "shares": [tallies[at] / whole for at in filled] or [0.0],
             "range": ends,
         }
+        if size > _MAX_CATEGORIES:
+            tallies = np.bincount(np.fmax(X[:, feature], -1).astype(int) + 1, weights)[1:].tolist()
         if feature in schema.categories:  # about as many new rows will have an unseen category
-            codes = np.fmax(X[:, feature], -1).astype(np.intp) + 1
-            profiles[feature]["singles"] = int(np.sum(np.bincount(codes, weights)[1:] == 1))
+            profiles[feature]["singles"] = tallies.count(1)
     return profiles
+
+
+def _quantiles(X: np.ndarray, weights: np.ndarray, features: list[int]) -> np.ndarray:
+    passed = weights.cumsum()
+    sample = passed.searchsorted((np.arange(_SAMPLED) + 0.5) * (passed[-1] / _SAMPLED))
+    ordered = np.sort(X[sample, np.array(features)[:, None]], axis=1)
+    places = (ordered == ordered).sum(axis=1)[:, None] * np.arange(1, _N_BINS) // _N_BINS
+    return ordered[np.arange(len(features))[:, None], places]
 
 
 def fingerprint_of_rows(X: np.ndarray, cases: np.ndarray) -> str:

@@ -175,8 +175,8 @@ class _Watch:
         padded = np.full((len(edges), max(map(len, edges), default=1)), np.inf)
         for line, own in zip(padded, edges, strict=True):
             line[: len(own)] = own
-        places = np.array(list(self._blanks), np.intp)
-        totals, _ = tally_bins(self._rows.encoded[rows], self.cases[rows], places, padded)
+        places, widths = (np.array(list(x), np.intp) for x in (self._blanks, map(len, edges)))
+        totals, _ = tally_bins(self._rows.encoded[rows], self.cases[rows], places, padded, widths)
         return [line[: len(own) + 1] for line, own in zip(totals, edges, strict=True)]
 
     def _of_column(self, place: int, bins: Any, rows: Any) -> tuple[Shift, tuple[float, ...]]:

@@ -5,7 +5,7 @@ import numpy as np
 from ..._compat.jit import kernel, vectorised
 from ..._kernels.records import frozen
 
-_MAX_CODE = 255
+_MAX_CODE, _ROWS_IN_CACHE = 255, 256
 _ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _MAGNITUDE, _INFINITY = np.uint64(2**63 - 1), np.uint64(0x7FF << 52)  # as a double's bits
 
@@ -62,12 +62,15 @@ def _recode(X: np.ndarray, places: np.ndarray, occurs: np.ndarray, codes: np.nda
 
 
 def tally_bins(
-    X: np.ndarray, weights: np.ndarray, features: np.ndarray, edges: np.ndarray
+    X: np.ndarray, weights: np.ndarray, features: np.ndarray, edges: np.ndarray, widths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By feature: the weight up to each of its edges and past the last; and its range."""
-    totals = np.zeros((len(features), edges.shape[1] + 1))
-    ranges = np.tile([np.inf, -np.inf], (len(features), 1))
-    _tally_bins(frozen(X, float), frozen(weights, float), features, edges, totals, ranges)
+    """By feature: the weight up to each of its edges and past the last; and its range.
+
+    ``widths`` are the numbers of edges. With none, the values are their own bins.
+    """
+    totals, ranges = np.zeros((len(features), edges.shape[1] + 1)), np.empty((len(features), 2))
+    ranges[:] = np.inf, -np.inf
+    _tally_bins(frozen(X, float), frozen(weights, float), features, edges, widths, totals, ranges)
     return totals, ranges
 
 
@@ -77,23 +80,23 @@ def _tally_bins(
     weights: np.ndarray,
     features: np.ndarray,
     edges: np.ndarray,
+    widths: np.ndarray,
     totals: np.ndarray,
     ranges: np.ndarray,
 ) -> None:
-    for row in range(len(X)):
+    for start in range(0, len(X), _ROWS_IN_CACHE):
         for at in range(len(features)):
-            value = X[row, features[at]]
-            if not np.isnan(value):
-                totals[at, _count_below(edges[at], value)] += weights[row]
-                ranges[at, 0], ranges[at, 1] = min(ranges[at, 0], value), max(ranges[at, 1], value)
-
-
-@vectorised
-def _count_below(edges: np.ndarray, value: float) -> int:
-    count = 0
-    for place in range(len(edges)):
-        count += edges[place] < value
-    return count
+            feature, cuts = features[at], edges[at, : widths[at]]
+            low, high = ranges[at, 0], ranges[at, 1]
+            for row in range(start, min(start + _ROWS_IN_CACHE, len(X))):
+                value = X[np.uint64(row), np.uint64(feature)]
+                if not np.isnan(value):
+                    bin = 0 if len(cuts) else int(value)
+                    for cut in cuts:
+                        bin += cut < value
+                    totals[at, np.uint64(bin)] += weights[np.uint64(row)]
+                    low, high = min(low, value), max(high, value)
+            ranges[at, 0], ranges[at, 1] = low, high
 
 
 def hash_rows(X: np.ndarray) -> np.ndarray:

@@ -50,14 +50,17 @@ def ignore_literals(dispatcher: Any) -> None:
 
 
 class _Library(JITCodeLibrary):
-    """Code that is optimised once, as part of a whole kernel."""
-
     def _optimize_functions(self, module: Any) -> None:
+        """Only lightly, as the whole kernel is optimised afterwards."""
         module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager(opt=1)
+                passes.run(function, builder)
 
 
 class _HelperLibrary(_Library):
-    """It only remembers what it calls, which Numba would copy in at every level of calls."""
+    """Code that is linked and optimised only as part of a kernel, not at every level of calls."""
 
     vectorises = False
 

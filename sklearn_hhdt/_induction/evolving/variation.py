@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from ..._compat.jit import helper, inlined
+from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.chance import uniform
 from ..._kernels.decisions import decide
 from ..._kernels.records import as_index
@@ -110,14 +110,19 @@ def _rotate(draft: np.ndarray, node: int, prefers_left: bool) -> bool:
 
 @helper
 def allow_columns(is_first: bool, grid: Grid, archive: Archive, nursery: Nursery) -> None:
-    """Within a budget: the parent's columns, perhaps but one, and others while the money lasts."""
+    is_free = nursery.rules.column_budget == np.inf
+    nursery.progress.columns_key = nursery.progress.salt
+    for index in range(len(grid.columns)):
+        nursery.is_allowed[index] = is_free and grid.columns[index].n_bins > 0
+    if not is_free:
+        _buy_columns(is_first, grid, archive, nursery)
+
+
+@on_demand
+def _buy_columns(is_first: bool, grid: Grid, archive: Archive, nursery: Nursery) -> None:
+    """The parent's columns, perhaps but one, and others while the money lasts."""
     progress, allowed, n_columns = nursery.progress, nursery.is_allowed, len(grid.columns)
     left, genes = nursery.rules.column_budget * BUDGET_SLACK, archive.genes[progress.parent]
-    progress.columns_key = progress.salt
-    for index in range(n_columns):
-        allowed[index] = left == np.inf and grid.columns[index].n_bins > 0
-    if left == np.inf:
-        return
     dropped = genes[_draw_node(genes, progress.parent, progress)].column
     is_dropping = dropped != NONE and uniform(progress) < _DROP_COLUMN
     term = int(uniform(progress) * grid.needs.shape[1]) if is_dropping else 0

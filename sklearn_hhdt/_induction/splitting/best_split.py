@@ -190,7 +190,7 @@ def _start_search(
         state.to_beat = _NOISE_OF_SQUARES if queue.rules.grown_for == SQUARED_LOSS else _NOISE
 
 
-@on_demand
+@inlined
 def _start_formula(
     table: Table, node: NodeRows, n_numeric: int, queue: CutQueue, machine: Machine
 ) -> float:
@@ -200,11 +200,18 @@ def _start_formula(
         state.n_patterns = 0
     if not state.is_unit or n_numeric < 2 or len(node.rows) > MAX_TABULATED_ROWS:
         return np.inf
-    state.is_tabulated = True
+    return _tabulate_formula(table, node, n_numeric, queue, machine)
+
+
+@on_demand
+def _tabulate_formula(
+    table: Table, node: NodeRows, n_numeric: int, queue: CutQueue, machine: Machine
+) -> float:
+    queue.state.is_tabulated = True
     use_totals(queue.cuts[:0], table, node, queue)
     tabulate(machine, queue.batch, queue.slots)
     if machine.is_cell_sum and len(node.rows) < n_numeric:
-        return best_cell_sum(machine, queue.batch, state.min_side - EPSILON)
+        return best_cell_sum(machine, queue.batch, queue.state.min_side - EPSILON)
     return np.inf
 
 

@@ -239,7 +239,8 @@ class BaseSearch(CallbackSupportMixin, FittedSearch):
             rows.append(row | {"elapsed_time": time.monotonic() - started})
             # The last generation can differ from the best so far, so then all must be bred.
             is_done = run.is_used_up and self.selection != "last_generation"
-            progress.report(rows[-1], run.size_of_the_best(), is_done)
+            if self.verbose:
+                progress.report(rows[-1], run.size_of_the_best(), is_done)
             stop = step.call_on_fit_task_end(
                 estimator=self,
                 reconstruction_attributes=lambda: self._so_far(run, _by_column(rows)),

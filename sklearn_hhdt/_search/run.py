@@ -18,6 +18,8 @@ from .exhaustive import N_BEST_KEPT, Enumeration
 from .settings import Settings
 from .spaces.design_space import Space
 
+_UNITS = {"n_nodes": "nodes", "n_leaves": "leaves", "n_terms": "rules"}
+
 
 class Run:
     def __init__(
@@ -56,18 +58,22 @@ class Run:
         return getattr(space, "is_default", False) and len(self.archive.params) >= space.n_distinct
 
     def size_of_the_best(self) -> str:
-        """In the unit of the user's budget or objective."""
-        template, seen = self.workload.template, self.archive.objectives
-        unit = "leaves" if template.own_params.get("max_leaf_nodes") else "nodes"
-        unit = "rules" if template.is_card else unit
-        names = [OBJECTIVES[column] for column in self.settings.columns if column < len(OBJECTIVES)]
-        unit = "rules" if "n_terms" in names else "leaves" if "n_leaves" in names else unit
-        seen = np.concatenate([seen, self._enumeration.objectives]) if self._enumeration else seen
-        sizes = seen[
-            seen[:, 0] == np.nanmin(seen[:, 0]),
-            OBJECTIVES.index(f"n_{unit}".replace("rules", "terms")),
-        ]
-        return f"{sizes.min():.1f} {unit}"
+        """In the unit of the user's objective, or else of the budget."""
+        template, columns = self.workload.template, self.settings.columns
+        implied = "n_leaves" if template.own_params.get("max_leaf_nodes") else "n_nodes"
+        implied = "n_terms" if template.is_card else implied
+        asked = (name for name in ("n_terms", "n_leaves") if OBJECTIVES.index(name) in columns)
+        name = next(asked, implied)
+        return f"{self._leaders()[:, OBJECTIVES.index(name)].min():.1f} {_UNITS[name]}"
+
+    def _seen(self) -> np.ndarray:
+        """The objectives of all that has been scored."""
+        seen = self.archive.objectives
+        return np.concatenate([seen, self._enumeration.objectives]) if self._enumeration else seen
+
+    def _leaders(self) -> np.ndarray:
+        seen = self._seen()
+        return seen[seen[:, 0] == np.nanmin(seen[:, 0])]
 
     def describe_work(self) -> str:
         grown = self.workload.trees.n_grown  # in this process
@@ -80,11 +86,8 @@ class Run:
         for means in self._until(
             deadline, self._enumeration.steps() if self._enumeration else self._generations()
         ):
-            seen = self.archive.objectives
-            if self._enumeration:
-                seen = np.concatenate([seen, self._enumeration.objectives])
-            self._refuse_total_failure(seen)
-            leaders = seen[seen[:, 0] == np.nanmin(seen[:, 0])]
+            self._refuse_total_failure(seen := self._seen())
+            leaders = self._leaders()
             yield {
                 "best_score": -leaders[0, 0],
                 "best_n_nodes": leaders[:, 1].min(),

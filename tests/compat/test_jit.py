@@ -135,7 +135,6 @@ def test_an_upgraded_zip_runs_no_stale_code(tmp_path, monkeypatch):
     [
         ("import numba.core.cpu as m; del m.CPUTargetOptions", "plain njit"),
         ("import numba.core.caching as m; del m.NullCache", "compiles the engine anew"),
-        ("import numba.core.typing.templates as m; del m.infer_global", "whether or not"),
     ],
 )
 def test_a_missing_internal_of_numba_is_logged_and_done_without(removal, notice, tmp_path):
@@ -174,6 +173,9 @@ def test_an_option_is_compiled_when_it_is_first_used(tmp_path):
     assert outcome(start(halved, tmp_path)) == ("1.5", 1)
     assert list(tmp_path.rglob("*halve*"))
     assert outcome(start(halved, tmp_path)) == ("1.5", 0)
+    unlinked = "import sys; sys.modules['sklearn_hhdt._compat.numba_linking'] = None\n" + SORT
+    printed, notices = start(unlinked, tmp_path).communicate()
+    assert (printed.strip(), "whether or not they are used" in notices) == ("False", True)
     notices = start(broken, tmp_path).communicate()[1]
     assert "Unknown attribute 'nothing'" in notices
     assert "RuntimeError: A part of the engine could not be compiled" in notices

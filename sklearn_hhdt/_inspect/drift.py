@@ -11,7 +11,7 @@ from .._data.columns import NOMINAL
 from .._data.frames import Categorical, Instants
 from .._data.inputs import read_weights
 from .._induction.data.survey import tally_bins
-from .._model.intervals import Groups
+from .._model.intervals import TAIL, Groups
 from .._model.weighing import RELATIVE
 from .._view.card_view import CardView, view_of
 from .._view.view import TreeView, or_usual
@@ -207,15 +207,13 @@ class _Watch:
         whole = Groups(np.zeros(len(answers), np.intp), 1, weights, self._are_counts)
         # The model's own mean is only as sure as its training rows made it.
         widening = np.sqrt(1 + np.nan_to_num(whole.effective_rows[0] / self.parts.trained.sum()))
-        for at, every in zip(view.target.outcomes.values(), truths, strict=True):
-            expected, truth, status = whole.mean(answers[:, at])[0], every[rows], STEADY
-            for name, errors in _OUTCOME_ERRORS.items():
-                low, high = view.target.interval(
-                    whole, truth, max(stats.norm.sf(errors * widening), 1e-300)
-                )
+        tails = [max(stats.norm.sf(x * widening), 1e-300) for x in _OUTCOME_ERRORS.values()]
+        for at, truth in zip(view.target.outcomes.values(), truths, strict=True):
+            expected, status = whole.mean(answers[:, at])[0], STEADY
+            observed, (ends, *wider) = view.target.estimate(whole, truth[rows], [TAIL, *tails])
+            for name, (low, high) in zip(_OUTCOME_ERRORS, wider, strict=True):
                 status = name if expected < low[0] or expected > high[0] else status
-            ends = np.ravel(view.target.interval(whole, truth))
-            lines.append((expected, view.target.mean(whole, truth)[0], *ends, status))
+            lines.append((expected, observed[0], *np.ravel(ends), status))
         index = pd.Index(
             view.classes or [x or "prediction" for x in view.target.outcomes], name="outcome"
         )

@@ -75,17 +75,11 @@ class Evidence:
 
     def beside(self, groups: Groups, tail: float = TAIL) -> dict[str, np.ndarray]:
         """By outcome, a line each of what is predicted, what is observed, and that one's ends."""
-        target, answers = self.view.target, self.rows.answers
-        return {
-            name: np.array(
-                [
-                    groups.mean(answers[:, at]),
-                    target.mean(groups, truth),
-                    *target.interval(groups, truth, tail),
-                ]
-            )
-            for (name, at), truth in zip(target.outcomes.items(), self.truths, strict=True)
-        }
+        target, answers, found = self.view.target, self.rows.answers, {}
+        for (name, at), truth in zip(target.outcomes.items(), self.truths, strict=True):
+            observed, (ends,) = target.estimate(groups, truth, [tail])
+            found[name] = np.array([groups.mean(answers[:, at]), observed, *ends])
+        return found
 
     def curves(self) -> Times:
         """Of each segment's rows, for a survival model."""

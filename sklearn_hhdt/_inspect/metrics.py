@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from .._model.intervals import TAIL, Groups
 from .._model.losses import SQUARED_ERROR, Loss
-from .._model.survival_scores import pairs_with_earlier_events, pairs_with_later_rows
+from .._model.survival_scores import Pairing
 
 Measure = tuple[float, float, float]  # the value, and the ends of its interval
 _N_DRAWS, _KS_BINS = 1_000, 60
@@ -145,13 +145,12 @@ def f1_weighted(true: np.ndarray, said: np.ndarray, cells: Cells) -> Measure:
     )
 
 
-def concordance(y: Any, risks: np.ndarray, cells: Cells) -> Measure:
-    as_first = pairs_with_later_rows(y, risks, cells.weights)
-    right, pairs = as_first @ cells.weights
+def concordance(y: Any, pairing: Pairing, cells: Cells) -> Measure:
+    right, pairs = pairing.weights @ (as_first := pairing.with_later_rows())
     if pairs <= 0:
         return np.nan, np.nan, np.nan
-    own_right, own_pairs = as_first + pairs_with_earlier_events(y, risks, cells.weights)
-    variance = cells.squares @ ((own_right - right / pairs * own_pairs) / pairs) ** 2
+    own_right, own_pairs = (as_first + pairing.with_earlier_events()).T
+    variance = cells.squares[pairing.order] @ ((own_right - right / pairs * own_pairs) / pairs) ** 2
     return _of_a_chance(
         float(right / pairs), variance, Cells(*(x[y["event"]] for x in cells)).n_effective
     )

@@ -10,7 +10,7 @@ from .._estimators.model import BaseModel
 from .._kernels.short_numbers import with_digits
 from .._meta import target_of, weight_kind_of
 from .._model.labels import read_times
-from .._model.survival_scores import brier_by_row, brier_times
+from .._model.survival_scores import Pairing, brier_by_row, brier_times
 from .._model.targets import Amounts, Classes, Target
 from .._model.weighing import weigh
 from .._view.unwrapping import innermost
@@ -84,7 +84,7 @@ def answers_of(view: ModelView, rows: Any, y: Any) -> np.ndarray:
     """For a survival model, with its survival at the times of the Brier score."""
     if isinstance(view.target, Classes | Amounts):
         return rows.answers
-    times = brier_times(read_times(y, len(rows.encoded)).y)
+    times = brier_times(read_times(y, len(rows.encoded)))
     return view.predictor.at(tuple(times.tolist())).answers(rows.encoded)
 
 
@@ -97,7 +97,7 @@ def foreign_answers(model: Any, target: Target, X: Any, y: Any) -> np.ndarray:
     answers = np.asarray(model.predict(X), float).reshape(-1, 1)
     if isinstance(target, Amounts) or not hasattr(model, "_survival_at"):
         return answers
-    times = brier_times(read_times(y, len(answers)).y)
+    times = brier_times(read_times(y, len(answers)))
     return np.hstack([answers, model._survival_at(X, tuple(times.tolist()))])
 
 
@@ -107,7 +107,7 @@ def measure(
     import pandas as pd
 
     is_plain = isinstance(target, Classes | Amounts)
-    truths = target.observe(y, len(answers)) if is_plain else [target.read(y, len(answers)).y]
+    truths = target.observe(y, len(answers)) if is_plain else [read_times(y, len(answers))]
     if weights is None:
         weights = np.ones(len(answers))
     elif not (is_kept := weights > 0).all():
@@ -141,9 +141,10 @@ def _of_amounts(
 def _of_times(y: np.ndarray, answers: np.ndarray, cells: Cells) -> dict[str, Measure]:
     if not y["event"].any():
         raise ValueError("y has no events, so no model can be told from another.")
-    found = {"concordance": metrics.concordance(y, answers[:, 0], cells)}
+    pairing = Pairing(y, answers[:, 0].copy(), cells.weights)
+    found = {"concordance": metrics.concordance(y, pairing, cells)}
     if answers.shape[1] > 1:
-        parts = brier_by_row(y, answers[:, 1:], cells.weights)
+        parts = brier_by_row(y, answers[:, 1:], cells.weights, pairing.order)
         found["integrated_brier"] = metrics.mean_loss(
             parts * cells.weights.sum() / cells.weights, cells
         )

@@ -15,22 +15,35 @@ def entries_of(y: np.ndarray) -> np.ndarray:
     return y["entry"] if "entry" in (y.dtype.names or ()) else np.full(len(y), -np.inf)
 
 
+def _count_up_to(times: np.ndarray, values: np.ndarray, order: Any = None) -> np.ndarray:
+    """A search is several times quicker in order, even with the sorting."""
+    values, counts = values.copy(), np.empty(len(values), np.intp)
+    order = values.argsort() if order is None else order
+    counts[order] = times.searchsorted(values[order], "right")
+    return counts
+
+
 class RiskSets:
     """A row is at risk after its entry, up to and including its time."""
 
-    def __init__(self, y: np.ndarray, times: np.ndarray | None = None) -> None:
-        """``times`` must include those of the events, and by default is just those."""
+    def __init__(self, y: np.ndarray, times: np.ndarray | None = None, order: Any = None) -> None:
+        """``times`` must include those of the events, and by default is just those.
+
+        ``order`` is that of the rows in time, if it is known.
+        """
         self.times = np.unique(y["time"][y["event"]]) if times is None else times
-        self._starts = self.times.searchsorted(entries_of(y), "right")
-        self._stops, self._events = self.times.searchsorted(y["time"], "right"), y["event"]
+        self.stops, self._events = _count_up_to(self.times, y["time"], order), y["event"]
+        is_late = "entry" in (y.dtype.names or ()) and np.isfinite(y["entry"]).any()
+        self._starts = _count_up_to(self.times, y["entry"]) if is_late else None
 
     def at_risk(self, weights: np.ndarray) -> np.ndarray:
-        size = len(self.times) + 1
-        leaving = np.bincount(self._stops, weights, size) - np.bincount(self._starts, weights, size)
+        leaving = np.bincount(self.stops, weights, size := len(self.times) + 1)
+        if self._starts is not None:
+            leaving -= np.bincount(self._starts, weights, size)
         return np.maximum(leaving[::-1].cumsum()[-2::-1], 0)  # from the end, where sums are small
 
     def events(self, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(self._stops, weights * self._events, len(self.times) + 1)[1:]
+        return np.bincount(self.stops, weights * self._events, len(self.times) + 1)[1:]
 
     def jumps(self, weights: np.ndarray, hazards: Any = 1.0) -> np.ndarray:
         """Of Breslow's baseline, under some hazard ratios."""
@@ -40,7 +53,8 @@ class RiskSets:
         """By row: the baseline's hazard while it was at risk."""
         total = np.append(0, jumps.cumsum())
         least = _LEAST_EXPOSURE * jumps[jumps > 0].min(initial=1.0)
-        return np.maximum(total[self._stops] - total[self._starts], least)
+        before = 0.0 if self._starts is None else total[self._starts]
+        return np.maximum(total[self.stops] - before, least)
 
 
 class Curve(NamedTuple):
@@ -61,7 +75,7 @@ class Curve(NamedTuple):
     def n_at_risk(self, times: Any) -> np.ndarray:
         return np.append(self.at_risk, 0.0)[self.times.searchsorted(times)]
 
-    def interval(self, times: Any, tail: float = TAIL) -> Interval:
+    def interval(self, times: Any, tail: Any = TAIL) -> Interval:
         """Greenwood's, on the scale of log(-log)."""
         level = self.at(times)
         error = np.append(0.0, self.error)[self.times.searchsorted(times, "right")]
@@ -95,7 +109,7 @@ def kaplan_meier(y: np.ndarray, weights: np.ndarray, cases: np.ndarray) -> Curve
     shares = np.where(events < at_risk * (1 - 1e-12), events / at_risk, 1.0)
     unit = sets.at_risk(weights**2 / np.maximum(cases, 1e-300)) / at_risk  # a case's weight
     variance = np.cumsum(unit * shares / at_risk / np.where(shares < 1, 1 - shares, np.inf))
-    censored = np.bincount(sets.times.searchsorted(y["time"]), cases * ~y["event"], len(events))
+    censored = np.bincount(sets.stops - 1, cases * ~y["event"], len(events))
     return Curve(
         sets.times, np.cumprod(1 - shares), np.sqrt(variance), sets.at_risk(cases), censored
     )

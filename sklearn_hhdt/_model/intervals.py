@@ -7,6 +7,7 @@ TAIL = 0.025
 _PRIOR_FREEDOM = 3  # a group's dispersion counts the pooled one as so many rows
 
 Interval = tuple[np.ndarray, np.ndarray]
+Estimate = tuple[np.ndarray, list[Interval]]  # by group: the mean, and an interval for each tail
 
 
 class Groups:

@@ -78,8 +78,8 @@ def read_amounts(y: Any, n_rows: int) -> Labels:
     return Labels(*np.unique(amounts, return_inverse=True))
 
 
-def read_times(y: Any, n_rows: int) -> Labels:
-    """Each row is its own label: a record of ``event``, ``time`` and perhaps ``entry``."""
+def read_times(y: Any, n_rows: int) -> np.ndarray:
+    """For each row, a record of ``event``, ``time`` and perhaps ``entry``."""
     fields = _survival_fields(y)
     for name, values in fields.items():
         _check_labels(is_missing(values), n_rows, f"their {name}")
@@ -92,7 +92,7 @@ def read_times(y: Any, n_rows: int) -> Labels:
                 "as days, and events as True or False."
             )
     event, time = fields["event"].astype(float), fields["time"].astype(float)
-    if len(strays := np.setdiff1d(event, (0, 1))):
+    if len(strays := np.unique(event[(event != 0) & (event != 1)])):
         if np.isin(time, (0, 1)).all():
             raise ValueError("y's event and time seem to be swapped: its times are all 0 or 1.")
         raise ValueError(
@@ -111,7 +111,7 @@ def read_times(y: Any, n_rows: int) -> Labels:
     records = np.empty(n_rows, [(name, bool if name == "event" else float) for name in fields])
     for name, values in fields.items():
         records[name] = values
-    return Labels(records, np.arange(n_rows))
+    return records
 
 
 def _survival_fields(y: Any) -> dict[str, np.ndarray]:

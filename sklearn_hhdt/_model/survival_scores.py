@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.follow_up import Crowd, Timeline, add_squared_errors, count_pairs
 from .curves import RiskSets, entries_of
 from .labels import read_times
 
@@ -12,63 +13,47 @@ _N_BRIER_TIMES = 20
 
 def concordance(y: Any, risks: Any, sample_weight: Any = None) -> float:
     """Of the pairs whose order is known, the share that the risks have right; a half if none."""
-    y = read_times(y, len(risks)).y
+    y = read_times(y, len(risks))
     weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
-    right, pairs = pairs_with_later_rows(y, np.asarray(risks), weights) @ weights
+    pairing = Pairing(y, np.asarray(risks), weights)
+    right, pairs = np.einsum("i,ij->j", pairing.weights, pairing.with_later_rows())
     return float(right / pairs) if pairs > 0 else 0.5
 
 
-def pairs_with_later_rows(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """By row with an event: the weight of those that outlast it with a lower risk, and of all."""
-    asking, late = np.flatnonzero(y["event"]), np.flatnonzero(np.isfinite(entries := entries_of(y)))
-    # Going back in time, a row joins at its time and leaves at its entry. An event asks who is
-    # there after those who were censored at its time have joined, but before other events.
-    rows = np.concatenate([asking, np.arange(len(y)), late])
-    times = np.concatenate([y["time"][asking], y["time"], entries[late]])
-    turns = np.concatenate([np.ones(len(asking)), 2.0 * y["event"], np.zeros(len(late))])
-    order = np.lexsort((turns, -times))
-    changes = np.concatenate([np.zeros(len(asking)), weights, -weights[late]])[order]
-    is_question, found = order < len(asking), np.zeros((2, len(y)))
-    lower = _lower_so_far(ranks_of(risks)[rows[order]], changes)
-    found[:, rows[order[is_question]]] = lower[is_question], changes.cumsum()[is_question]
-    return found
+class Pairing:
+    """The pairs of rows whose order is known. Its results follow ``order``, which is that of time.
 
-
-def pairs_with_earlier_events(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The same pairs, by the row that outlasts the other."""
-    events, size = np.flatnonzero(y["event"]), len(y)
-    rows = np.concatenate([np.arange(size), np.arange(size), events])
-    times = np.concatenate([y["time"], entries_of(y), y["time"][events]])
-    turns = np.concatenate([2.0 * ~y["event"], np.full(size, 2.0), np.ones(len(events))])
-    order = np.lexsort((turns, times))
-    changes, found = np.append(np.zeros(2 * size), weights[events])[order], np.empty((2, len(rows)))
-    found[:, order] = _lower_so_far(ranks_of(-risks)[rows[order]], changes), changes.cumsum()
-    return found[:, :size] - found[:, size : 2 * size]
-
-
-def ranks_of(values: np.ndarray) -> np.ndarray:
-    return np.unique(values, return_inverse=True)[1]
-
-
-def _lower_so_far(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """By place: the weight before it that has a lower rank, and half that of equal rank.
-
-    Each pass settles the pairs whose ranks first differ in one bit.
+    They have two columns: the weight of a row's partners that the risks have right, and of all.
     """
-    found, places = np.zeros(len(ranks)), np.arange(len(ranks))
 
-    def running(values: np.ndarray, runs: np.ndarray) -> np.ndarray:
-        before, firsts = values.cumsum() - values, np.flatnonzero(np.diff(runs, prepend=-1))
-        return before - np.repeat(before[firsts], np.diff(firsts, append=len(runs)))
+    def __init__(self, y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> None:
+        import pandas as pd
 
-    for bit in reversed(range(int(ranks.max()).bit_length())):
-        is_high = (ranks >> bit & 1).astype(bool)
-        found += is_high * running(weights * ~is_high, ranks >> bit + 1)
-        order = np.argsort(is_high, kind="stable")
-        ranks, weights, places, found = ranks[order], weights[order], places[order], found[order]
-    result = np.empty(len(ranks))
-    result[places] = found + running(weights, ranks) / 2
-    return result
+        # Times are not negative, so their bits order as they do, and one is spare.
+        keys = np.abs(y["time"]).view(np.uint64) << np.uint64(1) | ~y["event"]
+        self.order = order = keys.argsort()
+        ranks, levels = pd.factorize(risks, use_na_sentinel=False)
+        self._ranks, self._n_ranks = levels.argsort().argsort()[ranks[order]], len(levels)
+        keys, self.weights = keys[order], weights[order]
+        self._times, self._events = (keys >> np.uint64(1)).view(float), keys & np.uint64(1) == 0
+        entries = y["entry"][order] if "entry" in (y.dtype.names or ()) else np.empty(0)
+        self._entering = entries.argsort()
+        self._entries = entries[self._entering]
+
+    def with_later_rows(self) -> np.ndarray:
+        """For the rows with an event."""
+        late = len(self.order) - 1 - self._entering
+        parts = self._times, self._events, self._ranks, self.weights, self._entries, late
+        return self._count(Timeline(*(part[::-1].copy() for part in parts)), True)[::-1]
+
+    def with_earlier_events(self) -> np.ndarray:
+        ranks, late = self._n_ranks - 1 - self._ranks, (self._entries, self._entering)
+        return self._count(Timeline(self._times, self._events, ranks, self.weights, *late), False)
+
+    def _count(self, line: Timeline, is_backward: bool) -> np.ndarray:
+        found = np.zeros((len(self.order), 2))
+        count_pairs(line, is_backward, Crowd(*np.zeros((2, self._n_ranks + 1))), found)
+        return found
 
 
 def brier_times(y: np.ndarray) -> np.ndarray:
@@ -77,20 +62,25 @@ def brier_times(y: np.ndarray) -> np.ndarray:
     return np.linspace(first, last, _N_BRIER_TIMES)
 
 
-def brier_by_row(y: np.ndarray, survival: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def brier_by_row(
+    y: np.ndarray, survival: np.ndarray, weights: np.ndarray, order: Any = None
+) -> np.ndarray:
     """Each row's part of the score, given its survival at the `brier_times`.
 
     As in the rows' own Kaplan-Meier curve, the censored hand their weight on to those at risk.
     """
-    sets, entries, parts = RiskSets(y), entries_of(y), np.zeros(len(y))
-    levels = np.append(1.0, np.cumprod(1 - np.minimum(sets.jumps(weights), 1)))
-    places = sets.times.searchsorted(y["time"])
-    at_risk = np.maximum(np.append(sets.at_risk(weights), 1.0), 1e-300)
-    if_dead = y["event"] * weights * levels[places] / at_risk[places]
-    times = brier_times(y)
+    sets, times, parts = RiskSets(y, order=order), brier_times(y), np.empty(len(y))
+    at_risk = np.maximum(sets.at_risk(weights), 1e-300)
+    levels = np.append(1.0, np.cumprod(1 - np.minimum(sets.events(weights) / at_risk, 1)))
+    if_dead = y["event"] * weights * np.append(0.0, levels[:-1] / at_risk)[sets.stops]
+    spells = np.zeros((2, len(y)), np.uint8)
+    for spell, ends in zip(spells, (entries_of(y), y["time"].copy()), strict=True):
+        for time in times:
+            spell += ends > time
+    entered, gone = (np.bincount(each, weights, len(times) + 1) for each in spells)
+    alive = (gone - entered)[::-1].cumsum()[-2::-1]
     spans = np.diff(times, prepend=times[0]) + np.diff(times, append=times[-1]) + 1e-300
-    for time, said, span in zip(times, survival.T, spans / spans.sum(), strict=True):
-        alive = weights * ((entries <= time) & (y["time"] > time))
-        alive *= levels[sets.times.searchsorted(time, "right")] / (alive.sum() or 1)
-        parts += span * (if_dead * (y["time"] <= time) * said**2 + alive * (1 - said) ** 2)
+    if_alive = levels[sets.times.searchsorted(times, "right")] / np.where(alive > 0, alive, 1)
+    says = np.array([spans * if_alive, spans]) / spans.sum()
+    add_squared_errors(survival, spells, says, np.array([weights, if_dead]), parts)
     return parts

@@ -8,7 +8,7 @@ from scipy.special import entr
 from sklearn.metrics import d2_tweedie_score, make_scorer
 from sklearn.utils import RegressorTags, Tags
 
-from .intervals import TAIL, Groups, Interval
+from .intervals import Estimate, Groups, Interval
 from .labels import Labels, read_amounts, read_classes
 from .losses import LOG, SQUARED_ERROR, Loss, loss_named_in
 from .running import decisions_of
@@ -76,10 +76,10 @@ class Target:
         """For each of the outcomes: what the rows show."""
         raise NotImplementedError
 
-    def mean(self, groups: Groups, observed: np.ndarray) -> np.ndarray:
-        return groups.mean(observed)
+    def estimate(self, groups: Groups, observed: np.ndarray, tails: list[float]) -> Estimate:
+        return groups.mean(observed), [self._interval(groups, observed, tail) for tail in tails]
 
-    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
+    def _interval(self, groups: Groups, observed: np.ndarray, tail: float) -> Interval:
         raise NotImplementedError
 
     def gains(self, tree: Tree) -> np.ndarray:
@@ -150,7 +150,7 @@ class Classes(Target):
         places = np.array([known.index(label) for label in labels.classes.tolist()])[labels.codes]
         return [places == place for place in range(len(known))]
 
-    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
+    def _interval(self, groups: Groups, observed: np.ndarray, tail: float) -> Interval:
         return groups.wilson_interval(observed, tail)
 
     def gains(self, tree: Tree) -> np.ndarray:
@@ -199,7 +199,7 @@ class Amounts(Target):
         self.loss.check(amounts := self.read(y, n_rows).y)
         return [amounts]
 
-    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
+    def _interval(self, groups: Groups, observed: np.ndarray, tail: float) -> Interval:
         if self.loss.link is LOG:
             return groups.rate_interval(observed, self.loss.power, tail)
         return groups.student_interval(observed, tail)

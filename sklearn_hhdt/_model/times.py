@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from .._checks import check_times
 from .._kernels.short_numbers import shortest
 from .curves import Curve, entries_of, kaplan_meier, rows_by_group
-from .intervals import TAIL, Groups, Interval
+from .intervals import Estimate, Groups
 from .labels import Labels, read_times
 from .losses import HAZARD
 from .targets import Amounts, Target
@@ -68,7 +68,8 @@ class Times(Target):
         return horizons
 
     def read(self, y: Any, n_rows: int) -> Labels:
-        return read_times(y, n_rows)
+        """Each row is its own label."""
+        return Labels(read_times(y, n_rows), np.arange(n_rows))
 
     def tagged(self, tags: Tags) -> Tags:
         tags.estimator_type = tags.classifier_tags = None
@@ -91,37 +92,27 @@ class Times(Target):
         return np.abs(ours - theirs) > tolerance * (np.std(ours) if np.ptp(ours) else 1.0)
 
     def observe(self, y: Any, n_rows: int) -> list[np.ndarray]:
-        y, names = self.read(y, n_rows).y, "event,time,entry,horizon"
+        y, names = read_times(y, n_rows), "event,time,entry,horizon"
         fields = y["event"], y["time"], entries_of(y)
         return [
             np.asarray(np.rec.fromarrays([*fields, np.full(n_rows, time)], names=names))  # type: ignore[call-overload]
             for time in self.horizons
         ]
 
-    def mean(self, groups: Groups, observed: np.ndarray) -> np.ndarray:
-        return self._estimates(groups, observed, TAIL)[0]
-
-    def interval(self, groups: Groups, observed: np.ndarray, tail: float = TAIL) -> Interval:
-        _, low, high = self._estimates(groups, observed, tail)
-        return low, high
-
-    @staticmethod
-    def _estimates(groups: Groups, observed: np.ndarray, tail: float) -> np.ndarray:
-        """Survival at the horizon, and its interval; NaN for a group not followed so far."""
-        found, horizon = np.full((len(groups.rows), 3), np.nan), observed["horizon"][0]
-        for group, rows in enumerate(rows_by_group(groups.of_rows, len(found))):
-            curve = kaplan_meier(observed[rows], groups.by_row[rows], groups.cases[rows])
+    def estimate(self, groups: Groups, observed: np.ndarray, tails: list[float]) -> Estimate:
+        """Survival at the horizon; NaN for a group that was not followed so far."""
+        n_groups, horizon, chances = len(groups.rows), observed["horizon"][0], np.array(tails)
+        means, (lows, highs) = np.full(n_groups, np.nan), np.full((2, len(tails), n_groups), np.nan)
+        for group, rows in enumerate(rows_by_group(groups.of_rows, n_groups)):
+            curve = kaplan_meier(observed.take(rows), groups.by_row[rows], groups.cases[rows])
             level, n_left = float(curve.at(horizon)), float(curve.n_at_risk(horizon))
             if level == 0:  # here and at 1, Greenwood's interval is a point
-                found[group] = (
-                    0,
-                    0,
-                    1 - tail ** (1 / max(1, groups.rows[group] - curve.censored.sum())),
-                )
+                n_events = max(1, groups.rows[group] - curve.censored.sum())
+                means[group], lows[:, group], highs[:, group] = 0, 0, 1 - chances ** (1 / n_events)
             elif n_left:
-                low, high = curve.interval(horizon, tail)
-                found[group] = level, low if level < 1 else tail ** (1 / n_left), high
-        return found.T
+                low, highs[:, group] = curve.interval(horizon, chances)
+                means[group], lows[:, group] = level, low if level < 1 else chances ** (1 / n_left)
+        return means, list(zip(lows, highs, strict=True))
 
     def gains(self, tree: Tree) -> np.ndarray:
         return Amounts(HAZARD).gains(tree)

@@ -85,6 +85,7 @@ def test_scores_equal_scikit_survivals(kind):
 
 
 @pytest.mark.parametrize("seed", range(5))
+@pytest.mark.kernels
 def test_concordance_counts_pairs_as_defined(seed):
     (X, y), weights = (
         survival_table(seed, 90, True, 0),

@@ -85,7 +85,7 @@ def _neg_integrated_brier_score(model: Any, X: Any, y: Any, sample_weight: Any =
             f"This score is for survival models, not {type(found.estimator).__name__}."
         )
     X = found.transform(X)
-    y = read_times(y, n_rows := read_frame(X).n_rows).y
+    y = read_times(y, n_rows := read_frame(X).n_rows)
     survival = found.estimator._survival_at(X, tuple(brier_times(y).tolist()))
     weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, float)
     return -float(brier_by_row(y, survival, weights).sum())

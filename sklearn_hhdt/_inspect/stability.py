@@ -48,7 +48,8 @@ def check_stability(
     sample would not have seen them. Floors on the size of a leaf are halved with the rows, and
     each class keeps its share. A search is run again each time; pass its ``best_estimator_`` to
     refit only the winner. Two amounts agree within a quarter of the standard deviation of the
-    model's predictions.
+    model's predictions. A tree that fills its ``max_leaf_nodes`` chose among near ties, which the
+    halves of its own rows break alike; so there the refits are compared with each other.
 
     Parameters
     ----------
@@ -111,8 +112,8 @@ def check_stability(
             range(0, n_resamples, size), f"Refitting the {refitted}", verbose
         ):
             batch = halves[start : start + size]
-            outcomes += pool(delayed(_refit)(unfitted, dataset, own, *half) for half in batch)
-    agreements, are_unseen, tests = zip(*outcomes, strict=True)
+            outcomes += pool(delayed(_refit)(unfitted, dataset, *half) for half in batch)
+    predictions, are_drawn, tests = zip(*outcomes, strict=True)
     tests = pd.DataFrame(
         [(at, *test) for at, each in enumerate((_tests(view), *tests), -1) for test in each],
         columns=["resample", "column", "threshold", "depth", "share"],
@@ -125,8 +126,7 @@ def check_stability(
         counts = part.groupby("column")["resample"].nunique()
         columns[name] = counts.reindex(columns.index, fill_value=0) / n_resamples
     columns["in_model"] = columns.index.isin(tests["column"][tests["resample"] < 0])
-    says = np.array(are_unseen) + 1e-9  # a row that every refit saw has only their word
-    by_row = np.average(agreements, axis=0, weights=says)
+    by_row = _agreement_by_row(view, dataset.y, own, predictions, are_drawn)
     agreement = np.average(by_row, weights=dataset.weights if are_counts else None)
     if dataset.origins is not None:
         by_row = Groups(dataset.origins, len(given.y), dataset.weights, True).mean(by_row)
@@ -138,6 +138,25 @@ def check_stability(
         refitted=refitted,
         n_held=n_held,
     )
+
+
+def _agreement_by_row(
+    view: TreeView | CardView, y: np.ndarray, own: np.ndarray, predictions: Any, are_drawn: Any
+) -> np.ndarray:
+    """Over pairs of fits, of which the first has seen the row and the second has not."""
+    refits = list(zip(predictions, are_drawn, strict=True))
+    pairs = [((own, True), refit) for refit in refits]
+    budget = getattr(view.estimator, "max_leaf_nodes", None)
+    if budget and view.estimator.get_n_leaves() >= budget and len(refits) > 1:
+        # With the other half of the same draw, and with a half of the next.
+        others = ((at, other) for at in range(len(refits)) for other in (at ^ 1, at + 2))
+        pairs = [(refits[at], refits[other]) for at, other in others if other < len(refits)]
+    agreed, says = np.zeros((2, len(own)))
+    for (first, has_seen), (second, has_also_seen) in pairs:
+        say = (has_seen & ~has_also_seen) + 1e-9  # a row that every fit saw has only their word
+        agreed += say * ~view.target.differ(first, second, _AGREEING, y)
+        says += say
+    return agreed / says
 
 
 def _with_progress(steps: range, title: str, verbose: bool) -> Any:
@@ -189,9 +208,9 @@ def _draw_half(dataset: Dataset, seed: int, is_second: bool) -> np.ndarray:
 
 
 def _refit(
-    model: Any, dataset: Dataset, own: np.ndarray, pair: int, is_second: bool, seed: int
+    model: Any, dataset: Dataset, pair: int, is_second: bool, seed: int
 ) -> tuple[np.ndarray, np.ndarray, list[Any]]:
-    """Which rows get the model's own prediction, which the refit has not seen, and its tests."""
+    """A refit's predictions, the rows that it has seen, and its tests."""
     is_drawn, copy = _draw_half(dataset, pair, is_second), clone(model)
     X, y, weights = dataset.rows(rows := np.flatnonzero(is_drawn))
     groups = None if dataset.groups is None else dataset.groups[rows]
@@ -199,8 +218,7 @@ def _refit(
         copy, None if weights is None or (weights == 1).all() else weights, groups
     )
     view = view_of(copy.set_params(**open_seeds(copy, seed)).fit(X, y, **extra))
-    differs = view.target.differ(own, copy.predict(dataset.X), _AGREEING, dataset.y)
-    return ~differs, ~is_drawn, _tests(view)
+    return copy.predict(dataset.X), is_drawn, _tests(view)
 
 
 def _tests(view: TreeView | CardView) -> list[tuple[str, float, int, float]]:

@@ -30,6 +30,20 @@ def test_stability_is_that_of_fresh_samples(are_classes):
     assert np.mean(said) == pytest.approx(np.mean(true), abs=0.05)
 
 
+def test_a_tree_that_fills_its_budget_is_no_steadier_than_on_fresh_samples():
+    def sample(seed):
+        X = np.random.default_rng(seed).normal(size=(1000, 6))
+        return X[:, 1:], X[:, 0] + X[:, 1] + X[:, 2] / 2
+
+    design, said, true = HeadDTRegressor(max_leaf_nodes=8), [], []
+    fresh = [clone(design).fit(*sample(100 + seed)) for seed in range(15)]
+    for X, y in map(sample, range(10)):
+        own = design.fit(X, y).predict(X)
+        said.append(hhdt.check_stability(design, X, y, **QUIET).agreement)
+        true += [np.mean(abs(other.predict(X) - own) <= own.std() / 4) for other in fresh]
+    assert np.mean(said) == pytest.approx(np.mean(true), abs=0.05)
+
+
 def test_a_floor_does_not_lose_a_perfect_rule():
     X = np.column_stack([np.arange(2000), np.random.default_rng(0).random(2000)])
     model = HeadDTClassifier(min_samples_leaf=100).fit(X, y := X[:, 0] < 130)

@@ -38,7 +38,21 @@ survival/diabetic time status==1 -id,status
 survival/transplant futime event=='ltx' age,sex,abo,year
 survival/udca1 futime status==1 trt,stage,bili,riskscore
 wooldridge/recid durat cens==0 -cens,ldurat,follow"""
-SETS = {"shaping": _SHAPING, "aside": _ASIDE}
+_FRESH = """
+COUNT/medpar los died==1 hmo,white,age80,type
+Ecdat/Unemployment duration spell==1 race,sex,reason,search,pubemp
+KMsurv/channing time death==1 ageentry,gender
+KMsurv/larynx time delta==1 -delta
+KMsurv/pneumon chldage hospital==1 -hospital,agepn
+modeldata/attrition YearsAtCompany Attrition=='Yes' -Attrition,YearsInCurrentRole,\
+YearsSinceLastPromotion,YearsWithCurrManager
+modeldata/mlc_churn account_length churn=='yes' -churn,state
+modeldata/wa_churn tenure churn=='Yes' -churn,total_charges
+mosaicData/HELPrct dayslink linkstatus==1 age,cesd,drugrisk,sex,homeless,i1,mcs,pcs,substance,treat
+openintro/heart_transplant survtime survived=='dead' acceptyear,age,prior
+survival/kidney time status==1 age,sex,disease
+survival/stanford2 time status==1 age,t5"""
+SETS = {"shaping": _SHAPING, "aside": _ASIDE, "fresh": _FRESH}
 
 
 def load(source, most=2000):

@@ -28,6 +28,7 @@ class Record:
         plain, fields = {float: "f8", bool: "?"}, {}
         for name, kind in (item for each in (*parts, cls) for item in each.__annotations__.items()):
             fields[name] = getattr(kind, "__metadata__", [plain.get(kind, "i8")])[0]
+        assert not any(hasattr(np.record, name) for name in fields)
         cls.dtype = np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
     @classmethod

@@ -63,12 +63,14 @@ def test_import_is_light(tmp_path):
 def test_interpreted_kernels_grow_the_same_trees(tmp_path, monkeypatch, capsys):
     code = """
 from sklearn.datasets import load_breast_cancer
-from sklearn_hhdt import HeadDTClassifier, export_text
+from sklearn_hhdt import HeadDTClassifier, HeadDTRegressor, export_text
 X, y = load_breast_cancer(return_X_y=True)
 X[::9, 0] = float("nan")
 for criterion in ("gain_ratio", "gini", "gain * (1 + margin)"):
     model = HeadDTClassifier(criterion).fit(X[:, :3], y)
     print(export_text(model), model.score(X[:, :3], y))
+model = HeadDTRegressor(teacher="auto", n_synthetic=20, leaf_terms=1, random_state=0)
+print(export_text(model.fit(X[:50, :2], X[:50, 3])))
 """
     exec(code)
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")

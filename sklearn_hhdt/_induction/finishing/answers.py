@@ -37,7 +37,7 @@ def write_answers(order: np.ndarray, arena: Arena, smoothing: float, finisher: F
 def _own_answer(arena: Arena, index: int, label: int) -> float:
     summary = arena.summaries[index]
     if arena.model.probabilities.shape[1] == 1:
-        return summary.mean
+        return summary.level
     return arena.stats[summary.line, label] / arena.model.nodes[index].weight
 
 

@@ -40,9 +40,9 @@ def measure_amounts(
         own = at_mean - potential(amount, rules.power) if rules.power else (amount - mean) ** 2 / 2
         loss += weights[position] * own
     if rules.power and not mean:  # the parent's rate counts as a prior of half an event
-        above = arena.summaries[parent].mean
+        above = arena.summaries[parent].level
         mean = above * rules.half_event / (rules.half_event + above * weight)
-    arena.model.nodes[index].weight, summary.mean = weight, mean
+    arena.model.nodes[index].weight, summary.level = weight, mean
     summary.errors, summary.is_pure = max(0.0, loss) * rules.loss_scale, low == high
     summary.origin = origin_of(low, rules.power)
     summary.span = high - summary.origin
@@ -75,7 +75,7 @@ def count_clipping(
 ) -> None:
     """Add to a node's loss what it costs to answer within a range."""
     summary, rules = arena.summaries[index], queue.rules
-    answer = min(max(summary.mean, lowest), highest)
-    if answer != summary.mean:
-        lost = arena.model.nodes[index].weight * excess(summary.mean, answer, rules.power)
+    answer = min(max(summary.level, lowest), highest)
+    if answer != summary.level:
+        lost = arena.model.nodes[index].weight * excess(summary.level, answer, rules.power)
         summary.errors += lost * rules.loss_scale

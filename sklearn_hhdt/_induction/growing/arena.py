@@ -18,7 +18,7 @@ from ..plan import FinishRecord
 
 class Summary(Record):
     errors: f8  # the weight outside its heaviest class; or the loss of its amounts, or its formula
-    mean: f8  # of its amounts, or the share of its last class
+    level: f8  # the mean of its amounts, or the share of its last class
     origin: f8  # of its anchors
     span: f8
     label: i4  # that class
@@ -72,7 +72,7 @@ def make_leaf(
         node.weight += counts[label]
     summary.line, summary.n_rows, summary.label = index, len(rows), first_heaviest(counts)
     summary.errors = max(0.0, node.weight - counts[summary.label])
-    summary.mean, summary.is_pure = counts[len(counts) - 1] / node.weight, summary.errors < EPSILON
+    summary.level, summary.is_pure = counts[len(counts) - 1] / node.weight, summary.errors < EPSILON
     summary.was_searched, summary.has_gaps, summary.n_fixed = False, False, 0
 
 

@@ -277,8 +277,8 @@ def _settle_gaps_and_bounds(
     direction = direction_of(node, grower.splitter.queue.candidates)
     if direction:
         summaries, last = arena.summaries, first + node.n_children - 1
-        middle = (summaries[first].mean + summaries[last].mean) / 2
-        part_children(node, nodes, grower.buds, summaries[index].mean, middle, direction)
+        middle = (summaries[first].level + summaries[last].level) / 2
+        part_children(node, nodes, grower.buds, summaries[index].level, middle, direction)
     for child in range(first, first + node.n_children * rules.is_constrained):
         bud = grower.buds[child]
         count_clipping(child, bud.lowest, bud.highest, arena, grower.splitter.queue)

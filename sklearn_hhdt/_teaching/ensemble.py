@@ -119,7 +119,7 @@ def _forest_habits(
     drawn = min(n_rows, _MAX_ROWS_OF_A_MEMBER)
     leaf = max(leaf, math.ceil(drawn * n_answers / _MAX_ANSWERS_OF_A_TREE))
     bagged = {"n_trees": n_trees, "n_drawn": drawn, "n_tried": max(1, n_tried), "min_rows": leaf}
-    return [bagged, bagged | {"cuts_at_random": True, "n_drawn": drawn * (drawn < n_rows)}]
+    return [bagged, bagged | {"cuts_at_random": True, "n_drawn": drawn if drawn < n_rows else 0}]
 
 
 def _amount_members(planter: Planter, y: np.ndarray, are_rates: bool) -> list[Member]:
@@ -145,7 +145,7 @@ def _class_members(planter: Planter, y: np.ndarray, smooths: bool) -> list[Membe
     boosts &= 1 < n_classes <= _BOOSTING_CLASSES
     n_trees, leaf = _TREES_FOR_RISKS if smooths else _TREES_FOR_CLASSES, 5 if boosts else 1
     bagged, extra = _forest_habits(n_trees, n_rows, n_classes, math.isqrt(n_columns), leaf)
-    members = [Member(planter.forest(labels, values, **bagged), 1 + boosts)]
+    members = [Member(planter.forest(labels, values, **bagged), 2 if boosts else 1)]
     if boosts:
         members.append(Member(_boosted(planter, _indicators(y, n_classes), link), 2, link))
     else:
@@ -170,7 +170,7 @@ def _boosted(planter: Planter, Y: np.ndarray, link: Any) -> Trees:
 
 
 def _indicators(y: np.ndarray, n_classes: int) -> np.ndarray:
-    return 1.0 * (y[:, None] == np.arange(n_classes == 2, n_classes))
+    return 1.0 * (y[:, None] == (range(n_classes) if n_classes > 2 else 1))
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:

@@ -177,17 +177,17 @@ class Workload:
         """From a shared tree. Many penalties leave the same formulas, which are then ``known``."""
         plan = to_plan(self.template.own_params, job.params)
         cost, needs_estimator = self.trees.finish(designer, job, plan), not all(self._parts)
-        (arena, order), key = designer.engine.finished(), None
-        if plan.growth.leaf_terms and not needs_estimator:
-            key = plan.growth, plan.finish.answering, arena.summaries["line"][order].tobytes()
-        if key is None or key not in known:
+
+        def scored() -> tuple[list[float], Predictor]:
             tree = fitted_tree(designer, plan, counts_rows=needs_estimator)
             predictor = Predictor(encoded.target, tree, plan.finish.answering.missing_predict)
-            known[key] = (
-                self._scores(job, encoded, predictor.answers(test.X), tree, cost),
-                predictor,
-            )
-        scores, predictor = known[key]
+            return self._scores(job, encoded, predictor.answers(test.X), tree, cost), predictor
+
+        if needs_estimator or not plan.growth.leaf_terms:
+            return measures_of(*scored(), cost, encoded.features["cost"])
+        arena, order = designer.engine.finished()
+        key = plan.growth, plan.finish.answering, arena.summaries["line"][order].tobytes()
+        scores, predictor = known[key] = known.get(key) or scored()
         return measures_of(scores, predictor, cost, encoded.features["cost"])
 
     def _scores(

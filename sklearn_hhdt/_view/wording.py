@@ -145,7 +145,8 @@ def comparisons(condition: Condition) -> list[tuple[str, str]]:
 
 
 def shown_category(category: object, in_list: bool = False) -> str:
-    name = str(category)
+    # Whole codes turn into floats beside a gap, or beside a column of floats.
+    name = str(category).removesuffix(".0" * isinstance(category, float))
     needs_quotes = _MISLEADING.search(name) or (in_list and "," in name)
     return f'"{name}"' if needs_quotes else name
 

@@ -160,6 +160,14 @@ def test_rows_are_real_rows_and_weights_are_called_weights():
     assert export_rules(model)[["rows", "weight"]].to_numpy().tolist() == [[10, 14], [6, 22]]
 
 
+@pytest.mark.parametrize("make", [HeadDTClassifier, hhdt.ScorecardClassifier])
+def test_whole_codes_are_printed_as_they_were_given(make):
+    X = pd.DataFrame({"ward": [3, 7] * 30, "dose": 0.5})
+    model = make(categorical_features=["ward"], teacher=None).fit(X, X["ward"] == 7)
+    assert re.search(r"= 7\b(?!\.)", export_text(model))
+    assert "= 7.0" in export_text(model.fit(X.astype(float).astype(str), X["ward"] == 7))
+
+
 def test_the_text_says_where_unseen_categories_go():
     X = pd.DataFrame({"city": list("abcdef") * 2 + ["z"] * 8 + ["y"] * 8})
     model = HeadDTClassifier("gini", binary_splits=True).fit(X, ["no"] * 12 + ["yes"] * 16)

@@ -223,7 +223,8 @@ class Sample:
         titles, *rows = ([*row[:spare], *row[spare + 1 :]] for row in (titles, *rows))
         body = markup.paragraphs(note) + markup.table(titles, rows)
         body += markup.figure(functools.partial(_calibration, parts.index[order], points, unit))
-        return markup.headed(self.name, body + curves(view, evidence) + self._cutoffs(), 3)
+        body += "" if self.is_training else curves(view, evidence)  # the model's own are shown
+        return markup.headed(self.name, body + self._cutoffs(), 3)
 
     def _cells(self, said: float, seen: float, low: float, high: float) -> list[str]:
         mark = " *" * bool(said < low - 1e-9 * abs(low) or said > high + 1e-9 * abs(high))

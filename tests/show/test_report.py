@@ -114,6 +114,13 @@ def test_page_one_has_the_figures_and_the_last_has_lines_to_sign(model, make, me
     assert not any(x in export_report(model) for x in ("Stability", "Drift", "second look"))
 
 
+def test_the_curves_of_the_training_rows_are_drawn_once():
+    X, y = survival_table(0, 600)
+    model = hhdt.HeadDTSurvival(teacher=None, max_leaf_nodes=3).fit(X[:300], y[:300])
+    old, new = (export_report(model, X[rows], y[rows]) for rows in (slice(300), slice(300, 600)))
+    assert old.count("<svg") == new.count("<svg") - 1
+
+
 def test_a_second_look_is_asked_where_it_is_needed_and_seldom_elsewhere():
     def concerns(seed, n_rows, shift=0.0):
         X, noisy, _ = steps(seed, n_rows)

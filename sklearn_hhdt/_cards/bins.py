@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sparse
@@ -17,7 +17,7 @@ from .lesson import Lesson
 
 _CUTS = np.array([0.2, 0.5, 1, 2.5, *np.linspace(5, 95, 19), 97.5, 99, 99.5, 99.8]) / 100
 _KNOTS = np.array([1, 10, 25, 50, 75, 90, 99]) / 100
-_MAX_CATEGORIES = 200
+_MAX_CATEGORIES, _MAX_SINGLED, _FEW_CATEGORIES = 200, 12, 4
 # The loss, in nats, that the best rule of a kind saves by chance, beyond what one fixed rule does.
 _CHARGE_OF_A_CHOICE, _CHARGE_OF_A_CATEGORY, _MAX_CHARGE = 0.6, 0.45, 2.0
 
@@ -26,8 +26,17 @@ class Candidates(NamedTuple):
     values: np.ndarray  # by candidate and bin, from 0 to 1
     charges: np.ndarray
     signs: np.ndarray  # that monotonic_cst allows the points; 0 for both
-    is_slope: np.ndarray
+    ridges: np.ndarray  # as in `ridge_factors`
+    is_fed: np.ndarray  # both sides of it have the floor of rows
     rules: list[Rule]
+
+
+def ridge_factors(values: np.ndarray, weights: np.ndarray, is_slope: Any) -> np.ndarray:
+    """A slope's points are held as those of a step across two standard deviations."""
+    shares = weights / weights.sum()
+    return np.where(
+        is_slope, 4 * np.maximum(values**2 @ shares - (values @ shares) ** 2, 1e-4), 1.0
+    )
 
 
 def _with_opposites(listed: Candidates) -> Candidates:
@@ -37,7 +46,8 @@ def _with_opposites(listed: Candidates) -> Candidates:
         np.vstack([listed.values, 1 - listed.values[places]]),
         np.append(listed.charges, listed.charges[places]),
         np.append(listed.signs, -listed.signs[places]),
-        np.append(listed.is_slope, listed.is_slope[places]),
+        np.append(listed.ridges, listed.ridges[places]),
+        np.append(listed.is_fed, listed.is_fed[places]),
         listed.rules + [opposite(listed.rules[at]) for at in places],
     )
 
@@ -86,7 +96,7 @@ class Column:
     ) -> tuple[np.ndarray, int]:
         raise NotImplementedError
 
-    def candidates(self, leanings: np.ndarray, both_ways: bool) -> Candidates:
+    def candidates(self, leanings: Callable[[], np.ndarray], both_ways: bool) -> Candidates:
         """``leanings`` says, by bin, where its points should go."""
         raise NotImplementedError
 
@@ -104,8 +114,12 @@ class Column:
             if rule.kind == SPECIAL:
                 line[self.n_known + 1 + self.specials.index(rule.low)] = 1
         signs = np.array([self._design.sign_of(rule) for rule in rules])
-        is_slope = np.array([rule.kind == SLOPE for rule in rules], bool)
-        return Candidates(values, np.array([each[2] for each in entries]), signs, is_slope, rules)
+        charges, counts = np.array([each[2] for each in entries]), self.counts
+        ridges = ridge_factors(values, counts, [rule.kind == SLOPE for rule in rules])
+        is_fed = (
+            np.minimum((values > 0) @ counts, (values < 1) @ counts) >= self._design.floor - 1e-9
+        )
+        return Candidates(values, charges, signs, ridges, is_fed, rules)
 
 
 class OrderedColumn(Column):
@@ -144,7 +158,7 @@ class OrderedColumn(Column):
     def step(self, cut: float, gap: float = 0.0) -> Rule:
         return self.rule(STEP, low=float(cut), is_negated=bool(cut < self.median), gap=gap)
 
-    def candidates(self, leanings: np.ndarray, both_ways: bool) -> Candidates:
+    def candidates(self, leanings: Callable[[], np.ndarray], both_ways: bool) -> Candidates:
         return self._fixed_both_ways if both_ways else self._fixed
 
     @functools.cached_property
@@ -210,17 +224,26 @@ class NominalColumn(Column):
         self._codes = common[: max(1, np.sum(self.sizes[common] >= min(3, self._design.floor)))]
         places = np.zeros(size, np.intp)
         places[self._codes] = np.arange(len(self._codes))
+        self._known: dict[tuple[Any, ...], Candidates] = {}
         return places[values.astype(np.intp)], len(self._codes)
 
-    def candidates(self, leanings: np.ndarray, both_ways: bool) -> Candidates:
-        n_known, size = self.n_known, self.n_known + self.has_gaps
+    def candidates(self, leanings: Callable[[], np.ndarray], both_ways: bool) -> Candidates:
         if self.feature in self._design.bands:
             return self._listed([])
+        by_bin = leanings()[: self.n_known + self.has_gaps]
+        singled = np.argsort(-np.abs(by_bin))[:_MAX_SINGLED]
+        ranks = by_bin.round(9).argsort(kind="stable").argsort()
+        if len(ranks) > _FEW_CATEGORIES:
+            return self._groups(singled, ranks, both_ways)
+        # So few come in the same orders again and again.
+        if (key := (singled.tobytes(), ranks.tobytes(), both_ways)) not in self._known:
+            self._known[key] = self._groups(singled, ranks, both_ways)
+        return self._known[key]
+
+    def _groups(self, singled: np.ndarray, ranks: np.ndarray, both_ways: bool) -> Candidates:
+        n_known, size = self.n_known, len(ranks)
         charge = math.log(max(size - 1, 1))
-        masks = [
-            (np.arange(size) == at, charge) for at in np.argsort(-np.abs(leanings[:size]))[:12]
-        ]
-        ranks = leanings[:size].round(9).argsort(kind="stable").argsort()
+        masks = [(np.arange(size) == at, charge) for at in singled]
         charge = max(charge, _CHARGE_OF_A_CATEGORY * (size - 2))
         masks += [(ranks < count, charge) for count in range(2, size - 1, 1 + size // 40)]
         entries = {}

@@ -1,12 +1,14 @@
 """The loss that each candidate would save, beside the rules that are there or in place of one."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
 
+from .._kernels.offers import Quadratic, add_gains
 from .._model.cards import SLOPE, Rule
-from .bins import Column
+from .bins import Column, ridge_factors
 from .objective import Fit, Local, Objective, curvatures
 
 _SHRUNK_ROWS = 2.0  # a category's leaning counts so many further rows that have none
@@ -17,14 +19,6 @@ class Offers(NamedTuple):
     rules: list[Rule]
     charges: np.ndarray
     gains: np.ndarray  # by offer: added, and then in place of each rule; -inf if it is not allowed
-
-
-def ridge_factors(values: np.ndarray, weights: np.ndarray, is_slope: Any) -> np.ndarray:
-    """A slope's points are held as those of a step across two standard deviations."""
-    shares = weights / weights.sum()
-    return np.where(
-        is_slope, 4 * np.maximum(values**2 @ shares - (values @ shares) ** 2, 1e-4), 1.0
-    )
 
 
 def ridge_of(rules: Any, table: np.ndarray, objective: Objective, strength: float) -> np.ndarray:
@@ -39,17 +33,18 @@ class Scan:
 
     def __init__(self, table: np.ndarray, fit: Fit, ridge: np.ndarray, strength: float) -> None:
         gradient, hessian = fit.local.gradient, fit.local.hessian
-        self._points, self._strength = fit.points, strength
+        self._points, self._strength = fit.points.T.copy(), strength
         self._inverse = np.linalg.inv(curvatures(table, hessian, ridge))
+        self._doubts = np.diagonal(self._inverse, axis1=1, axis2=2).copy()
         self._sums = np.empty((*gradient.shape, len(table) + 1))
         np.multiply(hessian[:, :, None], table.T[:, None], out=self._sums[:, :, 1:])
         self._sums[:, :, 0] = gradient
         self._row_curvature = hessian.mean(axis=0) + 1e-300
 
-    def offers(self, columns: list[Column], when: Rule | None, mask: Any, floor: int) -> Offers:
+    def offers(self, columns: list[Column], when: Rule | None, mask: Any) -> Offers:
         """``mask`` says which rows meet ``when``."""
         sums = self._sums if when is None else self._sums * mask[:, None, None]
-        found = [self._of_column(column, sums, when is not None, floor) for column in columns]
+        found = [self._of_column(column, sums, when is not None) for column in columns]
         listed, crossed, squared = zip(*found, strict=True)
         charges, signs = (np.concatenate([each[at] for each in listed]) for at in (1, 2))
         rules = [rule for each in listed for rule in each.rules]
@@ -58,34 +53,31 @@ class Scan:
             return Offers(rules, charges, gains)
         merits = gains.max(axis=1).astype(np.float32)
         kept = np.sort(np.argsort(-merits, kind="stable")[:_MAX_CONDITIONAL])
-        return Offers([rules[at]._replace(when=when) for at in kept], charges[kept], gains[kept])
+        under = [rules[at].under(when) for at in kept.tolist()]
+        return Offers(under, charges[kept], gains[kept])
 
-    def _of_column(self, column: Column, sums: Any, both_ways: bool, floor: int) -> tuple[Any, ...]:
-        by_bin = (column.totals @ sums.reshape(len(sums), -1)).reshape(-1, *sums.shape[1:])
+    def _of_column(self, column: Column, sums: Any, both_ways: bool) -> tuple[Any, ...]:
+        flat = column.totals @ sums.reshape(len(sums), -1)
+        by_bin = flat.reshape(-1, *sums.shape[1:])
+        listed = column.candidates(functools.partial(self._leanings, by_bin), both_ways)
+        ridge = np.where(listed.is_fed, self._strength * listed.ridges, np.inf)
+        squared = listed.values**2 @ by_bin[:, :, 1] + ridge[:, None]
+        return listed, (listed.values @ flat).reshape(-1, *sums.shape[1:]), squared
+
+    def _leanings(self, by_bin: np.ndarray) -> np.ndarray:
+        """Of the score that the column says most about."""
         gradient, hessian = by_bin[:, :, 0], by_bin[:, :, 1]
         leanings = -gradient / (hessian + _SHRUNK_ROWS * self._row_curvature)
-        strongest = leanings[:, np.sum(-gradient * leanings, axis=0).argmax()]
-        listed = column.candidates(strongest, both_ways)
-        values, counts = listed.values, column.counts
-        ridge = self._strength * ridge_factors(values, counts, listed.is_slope)
-        is_fed = np.minimum((values > 0) @ counts, (values < 1) @ counts) >= floor - 1e-9
-        squared = values**2 @ hessian + np.where(is_fed, ridge, np.inf)[:, None]
-        return listed, np.tensordot(values, by_bin, 1), squared
+        return leanings[:, np.sum(-gradient * leanings, axis=0).argmax()]
 
     def _gains(self, crossed: np.ndarray, squared: np.ndarray, signs: np.ndarray) -> np.ndarray:
-        """Each score is taken on its own. The second axis is of the rule that goes, after none."""
-        slope, overlap = crossed[:, :, 0].T, crossed[:, :, 1:].swapaxes(0, 1)
-        shadow = overlap @ self._inverse
-        left = np.maximum(squared.T - np.sum(shadow * overlap, axis=2), 1e-6 * squared.T)
-        doubts = np.diagonal(self._inverse, axis1=1, axis2=2)[:, None]
-        points, shadow[:, :, 0] = self._points.T[:, None].copy(), 0
-        points[:, :, 0] = 0
-        slopes = slope[:, :, None] - points * shadow / doubts
-        gains = (slopes**2 / (left[:, :, None] + shadow**2 / doubts) - points**2 / doubts).sum(
-            0
-        ) / 2
-        gains *= 1 - 1 / len(slope) if len(slope) > 1 else 1  # the classes' gains overlap
-        return np.where((slopes[0] * signs[:, None] > 0) | np.isinf(squared[:, :1]), -np.inf, gains)
+        shadows = np.ascontiguousarray(crossed[:, :, 1:].swapaxes(0, 1) @ self._inverse)
+        n_scores, n_offers, n_lines = shadows.shape
+        gains = np.zeros((n_offers, n_lines))
+        add_gains(
+            Quadratic(crossed, squared, 1.0 * signs, shadows, self._points, self._doubts), gains
+        )
+        return gains * (1 - 1 / n_scores) if n_scores > 1 else gains  # the classes' gains overlap
 
 
 class Screen:

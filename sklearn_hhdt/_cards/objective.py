@@ -163,5 +163,7 @@ def _coupled_step(table: np.ndarray, shares: Any, weights: Any, slope: Any, ridg
     if slope.size > _MAX_COUPLED:  # the blocks alone overstate the curvature, and so are safe
         return -np.linalg.solve(blocks, slope.T[:, :, None])[:, :, 0].T
     mixed = ((shares.T * np.sqrt(weights))[:, None] * table).reshape(slope.size, -1)
-    step = np.linalg.solve(linalg.block_diag(*blocks) - mixed @ mixed.T, slope.T.ravel())
+    curvature, classes = -(mixed @ mixed.T), np.arange(len(blocks))
+    curvature.reshape(2 * slope.shape[::-1])[classes, :, classes] += blocks
+    step = np.linalg.solve(curvature, slope.T.ravel())
     return -step.reshape(slope.shape[::-1]).T

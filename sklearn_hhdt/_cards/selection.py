@@ -133,11 +133,11 @@ class Selection:
             return self._offered[1]
         strength, X = stage.noise * stage.precision, self.lesson.taught.X
         ridge = ridge_of(stage.rules, stage.table, self.lesson.taught, strength)
-        scan, floor = Scan(stage.table, stage.fit, ridge, strength), self.design.floor
+        scan = Scan(stage.table, stage.fit, ridge, strength)
         columns = list(map(self.column, self._promising(stage) if features is None else features))
         if not columns:
             return Offers([], np.empty(0), np.empty((0, len(stage.table))))
-        found = [scan.offers(columns, None, None, floor)]
+        found = [scan.offers(columns, None, None)]
         if features is None and self.design.interactions:
             steps = self._conditions(stage, found[0])
             for step in steps:
@@ -147,7 +147,7 @@ class Selection:
                     if x.feature != step.feature and x.feature not in self.design.bands
                 ]
                 if others:
-                    more = scan.offers(others, step, step.of(X), floor)
+                    more = scan.offers(others, step, step.of(X))
                     found.append(more._replace(charges=more.charges + math.log(len(steps)) + 1))
         rules = [rule for each in found for rule in each.rules]
         charges, gains = (np.concatenate([each[at] for each in found]) for at in (1, 2))

@@ -225,6 +225,17 @@ def test_bad_times_are_refused_by_their_cause(kind, change, cause):
         kind().fit(X, change(y))
 
 
+def test_the_stability_of_a_survival_tree_is_that_of_fresh_samples():
+    design, said, true = HeadDTSurvival(max_leaf_nodes=4, random_state=0), [], []
+    fresh = [clone(design).fit(*survival_table(seed)) for seed in range(100, 140, 2)]
+    for X, y in map(survival_table, range(0, 16, 2)):
+        own = np.log(design.fit(X, y).predict(X))
+        result = hhdt.check_stability(design, X, y, n_resamples=10, random_state=0, verbose=False)
+        said.append(result.agreement)
+        true += [np.mean(abs(np.log(other.predict(X)) - own) <= own.std() / 4) for other in fresh]
+    assert np.mean(said) == pytest.approx(np.mean(true), abs=0.05)
+
+
 def test_a_survival_tree_is_shown_edited_and_checked():
     X, y = survival_table(0)
     model = HeadDTSurvival(max_leaf_nodes=4, random_state=0).fit(X, y)
@@ -240,7 +251,6 @@ def test_a_survival_tree_is_shown_edited_and_checked():
     for show in (hhdt.export_text, hhdt.export_latex, hhdt.export_graphviz):
         assert show(model, times=[5]).count("survival at 5") == 4
     assert len(hhdt.plot_tree(model).lines) >= 3 * 4
-    assert 0.3 < hhdt.check_stability(model, X, y, n_resamples=2, verbose=False).agreement < 1
     new, truth = survival_table(1, 800)
     statuses = [
         hhdt.drift_report(model, new, truth.assign(time=truth["time"] / x)).status for x in (1, 4)

@@ -146,7 +146,7 @@ def comparisons(condition: Condition) -> list[tuple[str, str]]:
 
 def shown_category(category: object, in_list: bool = False) -> str:
     # Whole codes turn into floats beside a gap, or beside a column of floats.
-    name = str(category).removesuffix(".0" * isinstance(category, float))
+    name = show_exactly(category) if isinstance(category, float) else str(category)
     needs_quotes = _MISLEADING.search(name) or (in_list and "," in name)
     return f'"{name}"' if needs_quotes else name
 

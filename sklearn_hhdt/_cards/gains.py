@@ -53,8 +53,7 @@ class Scan:
             return Offers(rules, charges, gains)
         merits = gains.max(axis=1).astype(np.float32)
         kept = np.sort(np.argsort(-merits, kind="stable")[:_MAX_CONDITIONAL])
-        under = [rules[at].under(when) for at in kept.tolist()]
-        return Offers(under, charges[kept], gains[kept])
+        return Offers([rules[at]._replace(when=when) for at in kept], charges[kept], gains[kept])
 
     def _of_column(self, column: Column, sums: Any, both_ways: bool) -> tuple[Any, ...]:
         flat = column.totals @ sums.reshape(len(sums), -1)

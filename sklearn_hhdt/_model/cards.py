@@ -50,9 +50,6 @@ class Rule(NamedTuple):
     def features(self) -> tuple[int, ...]:
         return (self.feature,) if self.when is None else (self.feature, self.when.feature)
 
-    def under(self, step: "Rule") -> "Rule":
-        return Rule(*self[:-1], step)  # several times as quick as _replace
-
     def moved(self, places: dict[int, int]) -> "Rule":
         return self._replace(
             feature=places[self.feature], when=self.when and self.when.moved(places)

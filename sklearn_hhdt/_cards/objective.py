@@ -163,7 +163,9 @@ def _coupled_step(table: np.ndarray, shares: Any, weights: Any, slope: Any, ridg
     if slope.size > _MAX_COUPLED:  # the blocks alone overstate the curvature, and so are safe
         return -np.linalg.solve(blocks, slope.T[:, :, None])[:, :, 0].T
     mixed = ((shares.T * np.sqrt(weights))[:, None] * table).reshape(slope.size, -1)
-    curvature, classes = -(mixed @ mixed.T), np.arange(len(blocks))
-    curvature.reshape(2 * slope.shape[::-1])[classes, :, classes] += blocks
+    n_lines, n_classes = slope.shape
+    curvature, classes = -(mixed @ mixed.T), np.arange(n_classes)
+    # Onto the diagonal in place: SciPy's block_diag would add a few percent to a search.
+    curvature.reshape(n_classes, n_lines, n_classes, n_lines)[classes, :, classes] += blocks
     step = np.linalg.solve(curvature, slope.T.ravel())
-    return -step.reshape(slope.shape[::-1]).T
+    return -step.reshape(n_classes, n_lines).T

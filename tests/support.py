@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import sklearn
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 ROOT = Path(__file__).parent.parent
@@ -152,3 +153,16 @@ def assert_same_tree(first, second):
         np.testing.assert_array_equal(getattr(first.tree_, name), getattr(second.tree_, name))
     np.testing.assert_allclose(first.tree_.threshold, second.tree_.threshold)
     np.testing.assert_allclose(first.tree_.class_weights, second.tree_.class_weights, atol=1e-9)
+
+
+def assert_stability_is_that_of_fresh_samples(design, samples, fresh_samples, scale=np.asarray):
+    """Two predictions agree within a quarter of the spread of the model's own, on ``scale``."""
+    from sklearn_hhdt import check_stability
+
+    fresh, said, true = [clone(design).fit(*rows) for rows in fresh_samples], [], []
+    for X, y in samples:
+        own = scale(design.fit(X, y).predict(X))
+        result = check_stability(design, X, y, n_resamples=10, random_state=0, verbose=False)
+        said.append(result.agreement)
+        true += [np.mean(abs(scale(other.predict(X)) - own) <= own.std() / 4) for other in fresh]
+    assert np.mean(said) == pytest.approx(np.mean(true), abs=0.05)

@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from support import before_sklearn_1_10, mixed_table, steps
+from support import (
+    assert_stability_is_that_of_fresh_samples,
+    before_sklearn_1_10,
+    mixed_table,
+    steps,
+)
 
 import sklearn_hhdt as hhdt
 from sklearn_hhdt import HeadDTClassifier, HeadDTRegressor
@@ -35,13 +40,9 @@ def test_a_tree_that_fills_its_budget_is_no_steadier_than_on_fresh_samples():
         X = np.random.default_rng(seed).normal(size=(1000, 6))
         return X[:, 1:], X[:, 0] + X[:, 1] + X[:, 2] / 2
 
-    design, said, true = HeadDTRegressor(max_leaf_nodes=8), [], []
-    fresh = [clone(design).fit(*sample(100 + seed)) for seed in range(15)]
-    for X, y in map(sample, range(10)):
-        own = design.fit(X, y).predict(X)
-        said.append(hhdt.check_stability(design, X, y, **QUIET).agreement)
-        true += [np.mean(abs(other.predict(X) - own) <= own.std() / 4) for other in fresh]
-    assert np.mean(said) == pytest.approx(np.mean(true), abs=0.05)
+    assert_stability_is_that_of_fresh_samples(
+        HeadDTRegressor(max_leaf_nodes=8), map(sample, range(10)), map(sample, range(100, 115))
+    )
 
 
 def test_a_floor_does_not_lose_a_perfect_rule():

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
-from support import survival_table
+from support import assert_stability_is_that_of_fresh_samples, survival_table
 
 import sklearn_hhdt as hhdt
 from sklearn_hhdt import HeadDTSurvival, ScorecardSurvival
@@ -226,14 +226,12 @@ def test_bad_times_are_refused_by_their_cause(kind, change, cause):
 
 
 def test_the_stability_of_a_survival_tree_is_that_of_fresh_samples():
-    design, said, true = HeadDTSurvival(max_leaf_nodes=4, random_state=0), [], []
-    fresh = [clone(design).fit(*survival_table(seed)) for seed in range(100, 140, 2)]
-    for X, y in map(survival_table, range(0, 16, 2)):
-        own = np.log(design.fit(X, y).predict(X))
-        result = hhdt.check_stability(design, X, y, n_resamples=10, random_state=0, verbose=False)
-        said.append(result.agreement)
-        true += [np.mean(abs(np.log(other.predict(X)) - own) <= own.std() / 4) for other in fresh]
-    assert np.mean(said) == pytest.approx(np.mean(true), abs=0.05)
+    assert_stability_is_that_of_fresh_samples(
+        HeadDTSurvival(max_leaf_nodes=4, random_state=0),
+        map(survival_table, range(0, 16, 2)),
+        map(survival_table, range(100, 140, 2)),
+        scale=np.log,
+    )
 
 
 def test_a_survival_tree_is_shown_edited_and_checked():

@@ -25,6 +25,10 @@ class SharedTrees:
         self._cache, self._is_cancelled, self.n_grown = cache, False, 0
         self._busy: set[Designer] = set()
 
+    def __reduce__(self) -> Any:
+        # Dask copies a workload from a worker that may be busy with it.
+        return SharedTrees, (self._cache,)
+
     def cancel(self) -> None:
         self._is_cancelled = True
         for designer in list(self._busy):

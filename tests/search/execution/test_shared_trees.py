@@ -1,8 +1,11 @@
+import pickle
+
 import pytest
 from sklearn.model_selection import cross_val_score
 from support import amount_table, assert_equals_grid_search, mixed_table
 
 from sklearn_hhdt import HeadDTClassifier, HeadDTRegressor, MOHeadDTSearch
+from sklearn_hhdt._search.execution.workload import Workload
 
 
 def test_a_tree_that_was_grown_for_a_shallow_design_is_grown_again_for_a_deep_one():
@@ -33,3 +36,21 @@ def test_the_terms_of_formulas_count_among_a_trees_terms():
         .cv_results_
     )
     assert results["mean_n_terms"].tolist() == results["param_leaf_terms"].tolist()
+
+
+def test_a_copy_of_a_busy_workload_holds_none_of_its_work(monkeypatch):
+    """Dask makes one, in another thread. If it fails, the search waits for ever."""
+    score, copies = Workload._score_in_bulk, []
+
+    def copy_and_score(workload, *job):
+        copies.append(pickle.loads(pickle.dumps(workload)))
+        return score(workload, *job)
+
+    monkeypatch.setattr(Workload, "_score_in_bulk", copy_and_score)
+    search = MOHeadDTSearch(HeadDTClassifier(teacher=None), cv=2, n_generations=1, refit=False)
+    search.fit(*mixed_table(0, 60))
+    assert copies
+    for copy in copies:
+        assert not copy.trees._busy
+        assert copy.trees._cache is copy.cache
+        assert copy.cache.n_bytes == 0

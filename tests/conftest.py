@@ -1,6 +1,7 @@
 import warnings
 
 import matplotlib
+import numpy as np
 import pytest
 from databases import DIALECTS, Database
 from hypothesis import HealthCheck, settings
@@ -28,6 +29,18 @@ def uci(shared):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return {d.name: d for d in load_folder(shared / "data/uci", {"shuttle_landing": "Class"})}
+
+
+@pytest.fixture(autouse=True)
+def _same_luck_in_every_run(monkeypatch):
+    """Seeds that a test leaves open still differ from each other, but not between runs."""
+    seeds, make = np.random.SeedSequence(0), np.random.default_rng
+    monkeypatch.setattr(
+        np.random,
+        "default_rng",
+        lambda seed=None: make(seeds.spawn(1)[0] if seed is None else seed),
+    )
+    np.random.seed(0)  # noqa: NPY002, as scikit-learn draws from the global state
 
 
 @pytest.fixture(autouse=True)

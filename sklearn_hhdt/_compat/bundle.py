@@ -23,13 +23,10 @@ from numba.extending import NativeValue, lower_getattr_generic, models, register
 # The header of a bundle gives each field three words: its address or value, and its shape.
 _WORDS_PER_FIELD = 3
 _WORD = ir.IntType(64)
-
-
-def _address_of(values: np.ndarray) -> int:
-    """As NumPy's C interface has it: the word after the object's head. ``.ctypes`` is far
-    slower.
-    """
-    return ctypes.c_size_t.from_address(id(values) + object.__basicsize__).value
+# As NumPy's C interface has it, an array's address is the word after the object's head. Reading it
+# there is far quicker than ``.ctypes``.
+_word_at, _HEAD = ctypes.c_size_t.from_address, object.__basicsize__
+_TYPES: dict[tuple[Any, ...], "_BundleType"] = {}
 
 
 @dataclass_transform(frozen_default=True)
@@ -44,26 +41,28 @@ class Bundle:
         dataclasses.dataclass(eq=False)(cls)
 
     def __post_init__(self) -> None:
+        """A small fit makes some twenty, so this is written for speed."""
         fields = vars(self)
         words: list[int] = []
-        kinds: list[Any] = []
+        key: list[Any] = [type(self)]
         for value in fields.values():
             if isinstance(value, np.ndarray):
                 assert value.flags.c_contiguous
                 shape = value.shape
-                words += _address_of(value), shape[0], shape[-1]
-                kinds.append((value.dtype, len(shape)))
+                words += _word_at(id(value) + _HEAD).value, shape[0], shape[-1]
+                key += value.dtype, len(shape)
             elif isinstance(value, Bundle):
                 words += value._address, 0, 0
-                kinds.append(value._numba_type_)
+                key.append(value._numba_type_.name)
             elif isinstance(value, np.void):  # a record, the only one in its array
-                words += _address_of(np.asarray(value.base)), 0, 0
-                kinds.append((value.dtype, 0))
+                words += _word_at(id(value.base) + _HEAD).value, 0, 0
+                key.append(value.dtype)
             else:
                 words += bool(value), 0, 0
-                kinds.append(types.boolean)
+                key.append(bool)
+        if (kind := _TYPES.get(tuple(key))) is None:
+            kind = _TYPES[tuple(key)] = _BundleType(type(self).__name__, _field_types(fields))
         header = array.array("q", words)
-        kind = _bundle_type(type(self).__name__, tuple(fields), tuple(kinds))
         fields.update(_header=header, _address=header.buffer_info()[0], _numba_type_=kind)
 
     @functools.cached_property
@@ -87,11 +86,6 @@ class _BundleType(types.Type):
         super().__init__(f"{title}_{hashlib.sha256(repr(fields).encode()).hexdigest()[:12]}")
 
 
-@functools.cache
-def _bundle_type(title: str, names: tuple[str, ...], kinds: tuple[Any, ...]) -> _BundleType:
-    return _BundleType(title, dict(zip(names, map(_field_type, kinds), strict=True)))
-
-
 def find_bundle(kinds: Iterable[Any], bundles: list[Bundle]) -> Bundle:
     """The first of some bundles whose type is among Numba's ``kinds``, or in their fields."""
     pending, by_type = list(kinds), {bundle._numba_type_: bundle for bundle in bundles}
@@ -100,11 +94,13 @@ def find_bundle(kinds: Iterable[Any], bundles: list[Bundle]) -> Bundle:
     return next(by_type[kind] for kind in pending if kind in by_type)
 
 
-def _field_type(kind: Any) -> Any:
-    if not isinstance(kind, tuple):
-        return kind
-    element, n_axes = numba.from_dtype(kind[0]), kind[1]
-    return types.Array(element, n_axes, "C") if n_axes else element
+def _field_types(fields: dict[str, Any]) -> dict[str, Any]:
+    def type_of(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return types.Array(numba.from_dtype(value.dtype), value.ndim, "C")
+        return numba.typeof(value if isinstance(value, Bundle | np.void) else bool(value))
+
+    return {name: type_of(value) for name, value in fields.items()}
 
 
 register_model(_BundleType)(models.OpaqueModel)

@@ -11,7 +11,7 @@ import pytest
 from support import ROOT
 
 from sklearn_hhdt import HeadDTClassifier
-from sklearn_hhdt._compat.bundle import _address_of
+from sklearn_hhdt._compat.bundle import Bundle
 from sklearn_hhdt._induction.data import columns
 from sklearn_hhdt._kernels import predict
 
@@ -48,10 +48,13 @@ def widen_gap(package):
 
 
 def test_the_address_of_an_array_is_the_one_that_numpy_gives():
+    class Holder(Bundle):
+        values: np.ndarray
+
     locked, records = np.arange(9.0)[2:], np.zeros(3, "f8,i4")
     locked.flags.writeable = False
     for values in (locked, records[1:], np.empty((0, 2)), np.eye(3)[1]):
-        assert _address_of(values) == values.ctypes.data
+        assert Holder(values)._header[0] == values.ctypes.data
 
 
 def test_import_is_light(tmp_path):

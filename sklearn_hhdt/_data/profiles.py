@@ -1,5 +1,6 @@
 """The few summaries of its training columns that a model keeps, to tell when they drift."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -32,9 +33,9 @@ def profile_columns(
         widths[at] = _MAX_CATEGORIES
     totals, ranges = tally_bins(X, weights, np.array(features, np.intp), edges, widths)
     profiles, whole = {}, float(weights.sum())
-    for feature, size, cuts, tallies, ends in zip(
-        features, sizes, edges.tolist(), totals.tolist(), ranges.tolist(), strict=True
-    ):
+    n_bins = max([_N_BINS, *sizes])
+    listed = edges[:, :n_bins].tolist(), totals[:, :n_bins].tolist(), ranges.tolist()
+    for feature, size, cuts, tallies, ends in zip(features, sizes, *listed, strict=True):
         filled = [at for at, tally in enumerate(tallies) if tally]
         profiles[feature] = {
             "edges": [cuts[at] for at in filled[:-1]],
@@ -50,8 +51,9 @@ def profile_columns(
 
 def _quantiles(X: np.ndarray, weights: np.ndarray, features: list[int]) -> np.ndarray:
     passed = weights.cumsum()
-    sample = passed.searchsorted((np.arange(_SAMPLED) + 0.5) * (passed[-1] / _SAMPLED))
-    ordered = np.sort(X[sample, np.array(features)[:, None]], axis=1)
+    size = min(_SAMPLED, math.ceil(passed[-1]))
+    sample = passed.searchsorted(np.arange(0.5, size) * (passed[-1] / size))
+    ordered = np.sort(X.take(sample * X.shape[1] + np.array(features)[:, None]), axis=1)
     places = (ordered == ordered).sum(axis=1)[:, None] * np.arange(1, _N_BINS) // _N_BINS
     return ordered[np.arange(len(features))[:, None], places]
 

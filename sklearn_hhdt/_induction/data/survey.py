@@ -70,7 +70,8 @@ def tally_bins(
     """
     totals, ranges = np.zeros((len(features), edges.shape[1] + 1)), np.empty((len(features), 2))
     ranges[:] = np.inf, -np.inf
-    _tally_bins(frozen(X, float), frozen(weights, float), features, edges, widths, totals, ranges)
+    X, weights, room = frozen(X, float), frozen(weights, float), np.empty((2, _ROWS_IN_CACHE))
+    _tally_bins(X, weights, features, edges, widths, totals, ranges, room)
     return totals, ranges
 
 
@@ -83,20 +84,30 @@ def _tally_bins(
     widths: np.ndarray,
     totals: np.ndarray,
     ranges: np.ndarray,
+    room: np.ndarray,
 ) -> None:
     for start in range(0, len(X), _ROWS_IN_CACHE):
+        block, block_weights = X[start : start + _ROWS_IN_CACHE], weights[start:]
+        values, bins = room[0, : len(block)], room[1, : len(block)]
         for at in range(len(features)):
-            feature, cuts = features[at], edges[at, : widths[at]]
+            for row in range(len(block)):
+                values[row] = block[row, np.uint64(features[at])]
+            _find_bins(values, edges[at, : widths[at]], bins)
             low, high = ranges[at, 0], ranges[at, 1]
-            for row in range(start, min(start + _ROWS_IN_CACHE, len(X))):
-                value = X[np.uint64(row), np.uint64(feature)]
-                if not np.isnan(value):
-                    bin = 0 if len(cuts) else int(value)
-                    for cut in cuts:
-                        bin += cut < value
-                    totals[at, np.uint64(bin)] += weights[np.uint64(row)]
-                    low, high = min(low, value), max(high, value)
+            for row in range(len(block)):
+                if not np.isnan(values[row]):
+                    totals[at, np.uint32(bins[row])] += block_weights[row]
+                    low, high = min(low, values[row]), max(high, values[row])
             ranges[at, 0], ranges[at, 1] = low, high
+
+
+@vectorised
+def _find_bins(values: np.ndarray, cuts: np.ndarray, bins: np.ndarray) -> None:
+    for row in range(len(values)):
+        bins[row] = 0.0 if len(cuts) else values[row]
+    for cut in cuts:
+        for row in range(len(values)):
+            bins[row] += 1.0 if cut < values[row] else 0.0
 
 
 def hash_rows(X: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.utils import _safe_indexing as take_rows  # documented, despite its name
 
 __all__ = ["take_rows"]
@@ -45,6 +46,13 @@ def column_arrays(frame: Any) -> Iterable[Any]:
     if hasattr(frame, "_iter_column_arrays"):
         return frame._iter_column_arrays()
     return (series.array for _, series in frame.items())
+
+
+def index_items(index: Any) -> list[Any]:
+    """Of a pandas index, whose own way to list Arrow's strings is far slower."""
+    if getattr(index.dtype, "storage", None) == "pyarrow" and index.dtype.kind in "OU":
+        return index.array.__arrow_array__().to_pylist()
+    return np.asarray(index, object).tolist()
 
 
 def local_backend(backend: Any) -> bool:

@@ -1,5 +1,6 @@
 """Any container of features, seen as a block of plain numbers and a few other columns."""
 
+import itertools
 import sys
 from collections import Counter
 from typing import Any, NamedTuple
@@ -7,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sparse
 
-from .._compat.libraries import column_arrays
+from .._compat.libraries import column_arrays, index_items
 from .._limits import MAX_DENSE_CELLS
 
 NUMBER_KINDS = "fiu"
+_FEW_COLUMNS = 32
 
 
 class Categorical(NamedTuple):
@@ -143,11 +145,10 @@ def _names(labels: list[Any]) -> list[str] | None:
 
 
 def _from_pandas(X: Any) -> Frame:
-    given = X.columns.tolist()
+    given = index_items(X.columns)
     names = _names(given)
     labels = None if names else list(map(str, given))
-    first = getattr(next(iter(column_arrays(X)), None), "dtype", None)
-    if _is_number(first) and all(dtype is first for dtype in X.dtypes.tolist()):
+    if _has_one_number_type(X):
         return _from_array(X.to_numpy())._replace(names=names, labels=labels)
     numbers: dict[int, np.ndarray] = {}
     others: dict[int, Column] = {}
@@ -159,6 +160,14 @@ def _from_pandas(X: Any) -> Frame:
             others[place] = _pandas_column(array)
     block = np.array(list(numbers.values()), float).reshape(len(numbers), len(X)).T
     return Frame(len(X), names, block, np.array(list(numbers), np.intp), others, labels)
+
+
+def _has_one_number_type(X: Any) -> bool:
+    """``X.dtypes`` is slow to make, and pays only on a wide table."""
+    dtypes = [array.dtype for array in itertools.islice(column_arrays(X), _FEW_COLUMNS)]
+    is_alike = bool(dtypes) and _is_number(dtypes[0]) and all(x is dtypes[0] for x in dtypes)
+    is_seen = len(dtypes) < _FEW_COLUMNS
+    return is_alike and (is_seen or all(x is dtypes[0] for x in X.dtypes.tolist()))
 
 
 def _is_number(dtype: Any) -> bool:
@@ -174,7 +183,7 @@ def _pandas_column(array: Any) -> Column:
     if isinstance(array, np.ndarray):
         return _plain_column(array)
     if dtype.name == "category":
-        categories = _as_list(dtype.categories)
+        categories = index_items(dtype.categories)
         return Categorical(array.codes, categories, bool(dtype.ordered))
     if hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type"):
         return _arrow_dictionary(array.__arrow_array__())
@@ -187,12 +196,6 @@ def _pandas_column(array: Any) -> Column:
     if dtype.kind == "f":
         return np.asarray(array, float)
     return np.asarray(array.astype(object))
-
-
-def _as_list(categories: Any) -> list[Any]:
-    if getattr(categories.dtype, "storage", None) == "pyarrow" and categories.dtype.kind in "OU":
-        return categories.array.__arrow_array__().to_pylist()  # pandas' own way is far slower
-    return np.asarray(categories, object).tolist()
 
 
 def _arrow_dictionary(chunks: Any) -> Column:

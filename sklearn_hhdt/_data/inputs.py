@@ -44,13 +44,13 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 
 
 def checked_weights(weights: np.ndarray, name: str) -> np.ndarray:
-    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
-    if len(bad):
+    if not 0 <= weights.min() <= (most := weights.max()) < np.inf:
+        row = np.argmax(~np.isfinite(weights) | (weights < 0))
         raise ValueError(
-            f"{name} must be finite and not negative, but is {weights[bad[0]]} in row {bad[0]}."
+            f"{name} must be finite and not negative, but is {weights[row]} in row {row}."
         )
-    if not weights.any():
+    if not most:
         raise ValueError(f"{name} is zero for all rows; at least one weight must be non-zero.")
-    if weights.max() > MAX_TOTAL_WEIGHT or weights.sum() > MAX_TOTAL_WEIGHT:
+    if most > MAX_TOTAL_WEIGHT or weights.sum() > MAX_TOTAL_WEIGHT:
         raise ValueError(f"{name} totals more than the limit of 2**53. Scale it down.")
     return weights

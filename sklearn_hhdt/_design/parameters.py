@@ -33,7 +33,7 @@ def is_default(name: str, value: Any, defaults: Params = DEFAULTS) -> bool:
 def check_parameters(params: Params) -> None:
     for name, value in params.items():
         row = COMPONENTS.get(name)
-        if row is None or (value is None and row.default is None):
+        if row is None or value is row.default:
             continue
         if row.options is not None:
             check_choice(name, value, row.options)

@@ -108,6 +108,8 @@ def _write_out(
 
     def items(where: np.ndarray) -> np.ndarray:
         starts, lengths = nodes["first_item"][where], nodes["n_items"][where]
+        if not len(starts):
+            return starts
         return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
 
     def with_all_classes(values: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sparse
 from sklearn.exceptions import DataConversionWarning
 
+from .._compat.libraries import index_items
 from .._limits import MAX_CLASSES
 
 _LARGEST_AMOUNT = 1e100
@@ -24,7 +25,7 @@ class Labels(NamedTuple):
     def y(self) -> np.ndarray:
         return self.classes[self.codes]
 
-    def take(self, rows: np.ndarray) -> "Labels":
+    def take(self, rows: np.ndarray | slice) -> "Labels":
         codes = self.codes[rows]
         occurs = np.bincount(codes, minlength=len(self.classes)) > 0
         return Labels(self.classes[occurs], (occurs.cumsum() - 1)[codes])
@@ -41,9 +42,11 @@ def is_missing(values: np.ndarray) -> np.ndarray:
 def read_classes(y: Any, n_rows: int) -> Labels:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(getattr(y, "dtype", None), pandas.CategoricalDtype):
-        declared = pandas.Categorical(y)
+        declared = getattr(y, "array", y)
         _check_labels(declared.codes < 0, n_rows)
-        seen = Labels(np.asarray(declared.categories), declared.codes).take(np.arange(n_rows))
+        names = declared.categories
+        names = np.fromiter(index_items(names), object) if names.dtype.kind in "OU" else names
+        seen = Labels(np.asarray(names), declared.codes.astype(np.intp)).take(slice(None))
     else:
         values = _label_array(y)
         _check_labels(is_missing(values), n_rows)
@@ -53,9 +56,9 @@ def read_classes(y: Any, n_rows: int) -> Labels:
             seen = Labels(*pd.factorize(values)[::-1])
         else:
             distinct = np.unique(values)  # searching is several times faster than its inverse
-            seen = Labels(distinct, distinct.searchsorted(values))
-    classes, places = np.unique(_typed_classes(seen.classes), return_inverse=True)
-    return Labels(classes, places[seen.codes])
+            return Labels(_typed_classes(distinct), distinct.searchsorted(values))
+    classes = np.unique(typed := _typed_classes(seen.classes))
+    return Labels(classes, classes.searchsorted(typed)[seen.codes])
 
 
 def read_amounts(y: Any, n_rows: int) -> Labels:

@@ -82,7 +82,9 @@ class Selection:
             return gain - penalty
         # The more rules have proved real, the less likely the next is to be chance.
         chance = math.log(_CHANCE_FACTOR * self._n_columns / len(after.rules))
-        price = max(chance, _LEAST_PENALTY) + sum(after.charges) - sum(before.charges)
+        # Once there is something to teach, the teacher places a cut more than the rows' noise does.
+        own_share = 1 - self.lesson.teachers_share * bool(before.rules)
+        price = max(chance, _LEAST_PENALTY) + own_share * (sum(after.charges) - sum(before.charges))
         so_far = (self.root.real_loss - before.real_loss) / before.noise
         price += _ENTRY_FEE * (not before.rules) + min(_SLIGHT_SHARE * so_far, _SLIGHT_PENALTY)
         further = max(self.lesson.real.n_scores - 2, 0)

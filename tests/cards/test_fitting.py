@@ -71,7 +71,7 @@ def test_it_finds_steps_a_slope_and_a_group():
     assert "in {q, t}" in "".join(rules["job"].index)
 
 
-@pytest.mark.parametrize("kind", ["classes", "taught", "amounts", "rates"])
+@pytest.mark.parametrize("kind", ["classes", "taught", "whole", "amounts", "rates"])
 def test_noise_gives_no_rule_or_few(kind):
     sizes = []
     for seed in range(8):
@@ -82,6 +82,7 @@ def test_noise_gives_no_rule_or_few(kind):
         model, y = {
             "classes": (ScorecardClassifier(teacher=None), rng.random(400) < 0.3),
             "taught": (ScorecardClassifier(random_state=0), rng.random(400) < 0.3),
+            "whole": (ScorecardClassifier(max_points=5, random_state=0), rng.random(400) < 0.3),
             "amounts": (ScorecardRegressor(), rng.normal(size=400)),
             "rates": (ScorecardRegressor(loss="poisson"), rng.poisson(rng.gamma(1, 3, 400))),
         }[kind]

@@ -64,6 +64,14 @@ def test_on_given_bands_the_card_is_coxs_model():
     np.testing.assert_allclose(card.predict_survival(X[:50], TIMES), expected, atol=0.005)
 
 
+def test_noise_gives_a_card_no_rule_or_few():
+    sizes = []
+    for seed in range(8):
+        X, unrelated = survival_table(seed, 400)[0], survival_table(seed + 50, 400)[1]
+        sizes.append(ScorecardSurvival(random_state=0).fit(X, unrelated).n_rules_)
+    assert np.mean(sizes) <= 1.5
+
+
 @each_shape
 def test_scores_equal_scikit_survivals(kind):
     metrics, (X, y), (new, truth) = (

@@ -49,7 +49,8 @@ def check_stability(
     each class keeps its share. A search is run again each time; pass its ``best_estimator_`` to
     refit only the winner. Two amounts agree within a quarter of the standard deviation of the
     model's predictions. A tree that fills its ``max_leaf_nodes`` chose among near ties, which the
-    halves of its own rows break alike; so there the refits are compared with each other.
+    halves of its own rows break alike; so there the refits are compared with each other. For a
+    regression tree the agreement can be off by 0.1 or more.
 
     Parameters
     ----------

@@ -23,6 +23,7 @@ _MAX_ANSWERS_OF_A_TREE = 100_000  # leaves × classes
 _MAX_CLASSES_OF_REGRESSION = 50
 # Boosting needs many rows, and costs much for each column and class.
 _BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
+_DEEP_BOOSTING_ROWS = 10_000  # so many show how more than three columns interact
 _LARGEST, _RIDGE = 1e100, 10.0
 
 
@@ -165,7 +166,8 @@ def _boosted(planter: Planter, Y: np.ndarray, link: Any) -> Trees:
 
     means = np.clip(np.average(Y, axis=0, weights=planter.weights), 1e-9, 1 - 1e-9)
     base = np.log(means / (1 - means) if link is expit else means)
-    habit = {"max_depth": 3, "min_rows": 20, "ridge": 1.0, "n_tried": planter.Z.shape[1]}
+    depth = 5 if len(Y) >= _DEEP_BOOSTING_ROWS else 3
+    habit = {"max_depth": depth, "min_rows": 20, "ridge": 1.0, "n_tried": planter.Z.shape[1]}
     return planter.boosted(base, slopes, 40, 0.15, **habit)
 
 

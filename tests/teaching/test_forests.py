@@ -7,11 +7,13 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
     RandomForestClassifier,
 )
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from sklearn_hhdt._teaching.ensemble import _boosted
 from sklearn_hhdt._teaching.forests import Planter
 
 pytestmark = pytest.mark.kernels
@@ -55,6 +57,17 @@ def test_boosting_is_as_good_as_scikit_learns():
     peer = GradientBoostingClassifier(n_estimators=50, random_state=0).fit(Z[:1000], y[:1000])
     expected = log_loss(y[1000:], peer.predict_proba(Z[1000:]))
     assert log_loss(y[1000:], expit(trees(Z[1000:]))) < expected + 0.01
+
+
+def test_on_many_rows_boosting_finds_what_leaf_wise_boosting_does():
+    X, y = make_classification(20_000, 12, n_informative=10, weights=[0.9], random_state=0)
+    Z, seen, unseen = X.astype(np.float32), slice(12_000), slice(12_000, None)
+    trees = _boosted(Planter(Z[seen], np.ones(12_000), 0), 1.0 * y[seen, None], expit)
+    peer = HistGradientBoostingClassifier(
+        learning_rate=0.15, max_iter=40, max_leaf_nodes=8, early_stopping=False
+    ).fit(Z[seen], y[seen])
+    expected = log_loss(y[unseen], peer.predict_proba(Z[unseen]))
+    assert log_loss(y[unseen], expit(trees(Z[unseen]))) < expected
 
 
 @pytest.mark.parametrize("rare", [-1, 1])

@@ -49,7 +49,7 @@ def card_and_rows(seed):
         (ScorecardClassifier(scale=scale, positive_class="bad"), labels),
         (ScorecardClassifier(max_points=4, positive_class="bad"), labels),
         (ScorecardClassifier(), three),
-        (ScorecardRegressor(), 1e4 * noisy),
+        (ScorecardRegressor(), 2e5 + 1e4 * noisy),
         (ScorecardRegressor(loss="gamma"), np.exp(noisy)),
         (ScorecardSurvival(), times),
         (ScorecardSurvival(max_points=5), times),

@@ -28,7 +28,7 @@ def points_table(view: CardView) -> TextTable:
     titles += ["Hazard ratio" if isinstance(view.target, Times) else "Multiplier"] * is_log
     titles += ["Rows", *[_observed_title(view)] * (card.link is not SOFTMAX)]
     base = ["Base", "", *(view.points_text(x, is_signed=False) for x in card.base)]
-    base += [amount(math.exp(card.offset + card.factor * card.base[0]))] * is_log
+    base += [amount(math.exp(card.offset + card.factor * card.base[0]))] if is_log else []
     rows = [base + [""] * (len(titles) - len(base))]
     for before, line in zip([None, *view.lines], view.lines, strict=False):
         row = ["" if before and before.part == line.part else view.title(line.part), line.text]

@@ -135,15 +135,24 @@ class _Watch:
         self.cases: Any = self._weights if is_counted else np.ones(n_rows)
         self._places = self.parts.of(self._rows.encoded)
         self._blanks = {place: self._rows.is_blank(place) for place in view.predictor.features}
+        self._familiar = self.cases  # without those whose category was too rare to be seen in fit
+        for place, profile in view.facts.get("profiles", {}).items():
+            if profile.get("singles") and place in self._blanks:
+                self._familiar = self._familiar * ~self._is_unseen(place)
         self._truths = None if y is None else view.target.observe(y, n_rows)
         self.shown = view.positive if len(view.classes) == 2 else -1
         if y is not None and view.weighing.kind == RELATIVE:
             view.weighing.warn_if_lacking(sample_weight, "drift_report")
 
     def compare(self, rows: Any) -> Bunch:
-        seen = np.bincount(self._places[rows], self.cases[rows], len(self.parts.rules))
+        seen, familiar = (
+            np.bincount(self._places[rows], cases[rows], len(self.parts.rules))
+            for cases in (self.cases, self._familiar)
+        )
         overall, n_tests = shift_between(self.parts.trained, seen), 1 + len(self._blanks)
-        columns, shifts = [], [overall]
+        # Rare categories are judged in their column, as no training row could go their way.
+        has_rare = familiar.sum() < seen.sum()
+        columns, shifts = [], [shift_between(self.parts.trained, familiar) if has_rare else overall]
         for place, bins in zip(self._blanks, self._tallies(rows), strict=True):
             shift, (trained, missing, unseen, outside) = self._of_column(place, bins, rows)
             columns.append(
@@ -191,8 +200,11 @@ class _Watch:
             shift = shift_between(trained, np.array([total - n_missing, n_missing]))
             return shift._replace(psi=np.nan), (gaps, *seen[-2:] / total, np.nan)
         gaps, spare = round(max(0.0, 1 - sum(profile["shares"])), 12), np.zeros(len(seen))
-        spare[-1] = profile.get("singles", 0)
-        trained = view.facts["cases"] * np.array([0, *profile["shares"], 0, gaps, 0])
+        n_trained, singles = view.facts["cases"], profile.get("singles", 0)
+        # Unseen categories may be as common as those seen only once were. Fewer are no change.
+        odds = singles / max(n_trained - singles, 1), seen[-1] / max(total - seen[-1], 1)
+        spare[-1] = n_trained * min(odds)
+        trained = n_trained * np.array([0, *profile["shares"], 0, gaps, 0])
         return shift_between(trained, seen, spare), (
             gaps,
             *seen[-2:] / total,
@@ -219,10 +231,13 @@ class _Watch:
         )
         return pd.DataFrame(lines, index, ["expected", "observed", "lower", "upper", "status"])
 
+    def _is_unseen(self, place: int) -> np.ndarray:
+        return np.isnan(self._rows.encoded[:, place]) & ~self._blanks[place]
+
     def unseen_values(self, place: int) -> list[Any]:
         import pandas as pd
 
-        if not (is_unseen := np.isnan(self._rows.encoded[:, place]) & ~self._blanks[place]).any():
+        if not (is_unseen := self._is_unseen(place)).any():
             return []
         column = self._rows.frame.column(place)
         if isinstance(column, Categorical):

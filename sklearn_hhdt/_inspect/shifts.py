@@ -31,7 +31,7 @@ UNKNOWN = Shift(np.nan, np.nan, np.nan)
 
 def shift_between(trained: np.ndarray, seen: np.ndarray, spare: np.ndarray | float = 0.0) -> Shift:
     """Of two sets of counts. ``spare`` adds, for the tests alone, what training may have missed."""
-    if np.isnan(trained).any():
+    if np.isnan(trained).any() or not seen.any():
         return UNKNOWN
     before, after = (np.maximum(each / each.sum(), _LEAST_SHARE) for each in (trained, seen))
     psi = float((after - before) @ np.log(after / before))

@@ -165,6 +165,21 @@ def test_a_change_is_named_by_its_column(watched):
         hhdt.plot_drift(report).draw_without_rendering()
 
 
+@pytest.mark.filterwarnings("ignore:.*looks like an identifier")
+@pytest.mark.parametrize("n_shops", [300, 1000])
+def test_many_rare_categories_are_steady_until_they_are_renamed(n_shops):
+    def shops(seed):
+        codes = np.random.default_rng(seed).integers(n_shops, size=400)
+        return pd.DataFrame({"shop": [f"shop {code}" for code in codes]}), codes % 2
+
+    X, y = shops(0)
+    model = HeadDTRegressor(max_leaf_nodes=4).fit(X, y)
+    batches = [X, *(shops(seed)[0] for seed in range(1, 20))]
+    statuses = [hhdt.drift_report(model, batch).status for batch in batches]
+    assert statuses == ["steady"] * 20
+    assert hhdt.drift_report(model, X + "!").columns.loc["shop", "status"] == "act"
+
+
 def test_drift_sees_a_column_that_only_a_formula_reads():
     X, y, _ = steps(0)
     model = HeadDTRegressor(leaf_terms=1, max_leaf_nodes=1).fit(X, 9 * X["c"] + y)

@@ -105,7 +105,9 @@ def _by_period(watch: "_Watch", by: Any, names: Any) -> Any:
     order, lines = np.argsort(labels.codes, kind="stable"), []
     ends = np.bincount(labels.codes, minlength=len(labels.categories)).cumsum()
     for label, rows in zip(labels.categories, np.split(order, ends[:-1]), strict=True):
-        if not watch.cases[rows].any():
+        if len(rows) and watch.weights is not None and not watch.weights[rows].any():
+            raise ValueError(f"Every row of the period {label!r} has a sample_weight of 0.")
+        if not len(rows):
             raise ValueError(
                 f"The period {label!r} has no rows. Remove it from the categories of by."
             )
@@ -129,10 +131,10 @@ class _Watch:
         with kept_filters(".* was not seen in fit"):  # the report says so
             self._view, self._rows = view, read_rows(view, X)
         n_rows, self.parts = len(self._rows.encoded), segments_of(view)
-        self._weights = read_weights(sample_weight, n_rows)
-        self._are_counts = view.weighing.are_counts(self._weights)
-        is_counted = self._are_counts and self._weights is not None
-        self.cases: Any = self._weights if is_counted else np.ones(n_rows)
+        self.weights = read_weights(sample_weight, n_rows)
+        self._are_counts = view.weighing.are_counts(self.weights)
+        is_counted = self._are_counts and self.weights is not None
+        self.cases: Any = self.weights if is_counted else np.ones(n_rows)
         self._places = self.parts.of(self._rows.encoded)
         self._blanks = {place: self._rows.is_blank(place) for place in view.predictor.features}
         self._familiar = self.cases  # without those whose category was too rare to be seen in fit
@@ -215,7 +217,7 @@ class _Watch:
         import pandas as pd
 
         view, answers, lines = self._view, self._rows.answers[rows], []
-        weights = None if self._weights is None else self._weights[rows]
+        weights = None if self.weights is None else self.weights[rows]
         whole = Groups(np.zeros(len(answers), np.intp), 1, weights, self._are_counts)
         # The model's own mean is only as sure as its training rows made it.
         widening = np.sqrt(1 + np.nan_to_num(whole.effective_rows[0] / self.parts.trained.sum()))

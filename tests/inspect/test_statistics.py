@@ -165,6 +165,13 @@ def test_a_change_is_named_by_its_column(watched):
         hhdt.plot_drift(report).draw_without_rendering()
 
 
+def test_a_period_without_exposure_is_named():
+    X, counts = pd.DataFrame({"x": range(6)}), [1, 0, 2, 0, 1, 3]
+    model = HeadDTRegressor(loss="poisson").fit(X, counts)
+    with pytest.raises(ValueError, match="period 'May' has a sample_weight of 0"):
+        hhdt.drift_report(model, X, counts, sample_weight=[1, 0] * 3, by=["April", "May"] * 3)
+
+
 @pytest.mark.filterwarnings("ignore:.*looks like an identifier")
 @pytest.mark.parametrize("n_shops", [300, 1000])
 def test_many_rare_categories_are_steady_until_they_are_renamed(n_shops):

@@ -137,7 +137,7 @@ class _Watch:
         self.cases: Any = self.weights if is_counted else np.ones(n_rows)
         self._places = self.parts.of(self._rows.encoded)
         self._blanks = {place: self._rows.is_blank(place) for place in view.predictor.features}
-        self._familiar = self.cases  # without those whose category was too rare to be seen in fit
+        self._familiar: Any = self.cases  # without those whose category was too rare for the fit
         for place, profile in view.facts.get("profiles", {}).items():
             if profile.get("singles") and place in self._blanks:
                 self._familiar = self._familiar * ~self._is_unseen(place)

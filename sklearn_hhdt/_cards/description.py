@@ -56,7 +56,7 @@ def warn_of_given(card: Card, design: Design, tallies: list[Any], params: Params
     for part, tally in zip(card.parts, tallies, strict=True):
         fewest = min(tally["rows"][: part.n_bands])
         if part.feature in design.bands and fewest < floor:
-            needs = f", but min_samples_leaf is {floor}" * (floor > 1)
+            needs = f", but min_samples_leaf is {floor}" if floor > 1 else ""
             warnings.warn(
                 f"A given band of {name(part.feature)} has {fewest:g} row(s){needs}.", stacklevel=3
             )

@@ -48,7 +48,7 @@ def check_min_rows(name: str, value: Any) -> None:
 def describe_min_rows(value: float) -> str:
     if value < 1:
         return f"at least {100 * value:g}% of the rows in a leaf"
-    return f"at least {value:,} row{'s' * (value > 1)} in a leaf"
+    return f"at least {value:,} row{'s' if value > 1 else ''} in a leaf"
 
 
 def check_label(name: str, value: Any) -> None:

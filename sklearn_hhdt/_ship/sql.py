@@ -73,7 +73,7 @@ def export_sql(
     rules = DIALECTS.get(dialect, Dialect())
     check_input_names(tree, keep, rules)
     further = [*(view.score_names if isinstance(view, CardView) else ["leaf"]), "reason"]
-    titles = result_names(tree.titles + further * reasons, keep, rules)
+    titles = result_names(tree.titles + further * bool(reasons), keep, rules)
     builder = QueryBuilder(tree, dialect)
     kind: Any = CardReasonBuilder if isinstance(view, CardView) else ReasonBuilder
     reasoner = kind(view, builder) if reasons else None

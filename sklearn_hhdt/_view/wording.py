@@ -20,7 +20,7 @@ _MISLEADING = re.compile(r"^$|^[<>=!]+(?![A-Za-z])|^\s|\s$|[{}]| and | or |^miss
 class Wording:
     def __init__(self, view: TreeView, numbers: bool = False) -> None:
         self.view, tree = view, view.tree
-        self.numbers = numbers
+        self.numbers = bool(numbers)
         self.is_singled = (tree.n_listed == 1) & (tree.missing_branch == 1 - tree.listed_branch)
         self.learned_gaps = bool(((tree.missing_branch >= 0) & ~self.is_singled).any())
         # The weights of a teacher's rows, or of a baseline's exposure, mean nothing to a reader.

@@ -8,9 +8,31 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.tree import DecisionTreeClassifier
 from support import later_design, mixed_table
 
-from sklearn_hhdt import EvolvedSplitTreeClassifier, HeadDTClassifier, from_json, to_json
+from sklearn_hhdt import (
+    EvolvedSplitTreeClassifier,
+    HeadDTClassifier,
+    export_sql,
+    export_text,
+    from_json,
+    to_json,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree is a single leaf")
+
+
+def test_numpys_scalars_are_as_good_as_pythons():
+    X, y = load_wine(return_X_y=True)
+    shown = []
+    for floor, yes in ((9, True), (np.int64(9), np.True_)):
+        model = HeadDTClassifier(min_samples_leaf=floor).fit(X, y)
+        shown.append(
+            (
+                model.describe(),
+                export_text(model, node_ids=yes),
+                export_sql(model, "t", reasons=yes),
+            )
+        )
+    assert shown[0] == shown[1]
 
 
 def leaf_sizes(model, X):

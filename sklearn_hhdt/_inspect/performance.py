@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils import Bunch
+from sklearn.utils.validation import check_is_fitted
 
 from .._data.inputs import read_weights
 from .._estimators.model import BaseModel
@@ -90,6 +92,8 @@ def answers_of(view: ModelView, rows: Any, y: Any) -> np.ndarray:
 
 def foreign_answers(model: Any, target: Target, X: Any, y: Any) -> np.ndarray:
     """The same of any estimator."""
+    if isinstance(model, BaseEstimator):
+        check_is_fitted(model, msg="A baseline is not fitted. Fit each on the training rows first.")
     if isinstance(target, Classes):
         if (known := np.asarray(model.classes_).tolist()) != target.classes.tolist():
             raise ValueError(f"A baseline has the classes {known}, not {target.classes.tolist()}.")

@@ -102,6 +102,13 @@ def test_intervals_cover(kind):
     assert covered.between(0.91, 0.99).all(), covered
 
 
+def test_a_report_asks_for_its_baselines_to_be_fitted():
+    X, y = mixed_table(0, 100, 0.1, 2)
+    model = ScorecardClassifier(teacher=None).fit(X, y)
+    with pytest.raises(ValueError, match="baseline is not fitted"):
+        hhdt.export_report(model, X, y, baselines=hhdt.make_baselines(model))
+
+
 def test_bad_rows_are_refused_by_their_cause():
     X, y = mixed_table(0, 100, 0.1, 2)
     model = ScorecardClassifier(teacher=None).fit(X, y)

@@ -9,7 +9,7 @@ from .._compat.extras import need
 from .._compat.filters import kept_filters
 from .style import printable
 
-_ROWS_KEPT_TOGETHER = 25
+_ROWS_KEPT_TOGETHER = 45  # as many as fit on A4, below their headings
 
 
 def text(words: Any) -> str:

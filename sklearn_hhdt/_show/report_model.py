@@ -32,9 +32,11 @@ def purpose(view: View) -> str:
         len(names) > _MAX_COLUMNS_NAMED
     )
     if isinstance(view, CardView):
-        shape = f"A scorecard of {len(view.card.rules):,} rule(s)"
+        size = len(view.card.rules)
+        shape = f"A scorecard of {size:,} {'rule' if size == 1 else 'rules'}"
     else:
-        shape = f"A tree of {view.estimator.get_n_leaves():,} leaves"
+        size = view.estimator.get_n_leaves()
+        shape = f"A tree of {size:,} {'leaf' if size == 1 else 'leaves'}"
     reads = f"It reads {len(names):,} of {len(view.features):,} columns{': ' * bool(names)}{listed}"
     return markup.paragraphs(f"{shape} {_task(view)}. {reads}")
 

@@ -105,12 +105,12 @@ def _by_period(watch: "_Watch", by: Any, names: Any) -> Any:
     order, lines = np.argsort(labels.codes, kind="stable"), []
     ends = np.bincount(labels.codes, minlength=len(labels.categories)).cumsum()
     for label, rows in zip(labels.categories, np.split(order, ends[:-1]), strict=True):
-        if len(rows) and watch.weights is not None and not watch.weights[rows].any():
-            raise ValueError(f"Every row of the period {label!r} has a sample_weight of 0.")
         if not len(rows):
             raise ValueError(
                 f"The period {label!r} has no rows. Remove it from the categories of by."
             )
+        if watch.weights is not None and not watch.weights[rows].any():
+            raise ValueError(f"Every row of the period {label!r} has a sample_weight of 0.")
         part = watch.compare(rows)
         changed = [
             name for name, line in zip(names, part.columns, strict=True) if line[-1] != STEADY
@@ -137,24 +137,24 @@ class _Watch:
         self.cases: Any = self.weights if is_counted else np.ones(n_rows)
         self._places = self.parts.of(self._rows.encoded)
         self._blanks = {place: self._rows.is_blank(place) for place in view.predictor.features}
-        self._familiar: Any = self.cases  # without those whose category was too rare for the fit
+        self._is_rare = np.zeros(n_rows, bool)  # has a category too rare for the fit to have seen
         for place, profile in view.facts.get("profiles", {}).items():
             if profile.get("singles") and place in self._blanks:
-                self._familiar = self._familiar * ~self._is_unseen(place)
+                self._is_rare |= self._is_unseen(place)
         self._truths = None if y is None else view.target.observe(y, n_rows)
         self.shown = view.positive if len(view.classes) == 2 else -1
         if y is not None and view.weighing.kind == RELATIVE:
             view.weighing.warn_if_lacking(sample_weight, "drift_report")
 
     def compare(self, rows: Any) -> Bunch:
-        seen, familiar = (
-            np.bincount(self._places[rows], cases[rows], len(self.parts.rules))
-            for cases in (self.cases, self._familiar)
-        )
-        overall, n_tests = shift_between(self.parts.trained, seen), 1 + len(self._blanks)
+        places, cases, n_parts = self._places[rows], self.cases[rows], len(self.parts.rules)
+        seen = np.bincount(places, cases, n_parts)
+        overall = judged = shift_between(self.parts.trained, seen)
         # Rare categories are judged in their column, as no training row could go their way.
-        has_rare = familiar.sum() < seen.sum()
-        columns, shifts = [], [shift_between(self.parts.trained, familiar) if has_rare else overall]
+        if (is_rare := self._is_rare[rows]).any():
+            familiar = np.bincount(places, cases * ~is_rare, n_parts)
+            judged = shift_between(self.parts.trained, familiar)
+        columns, shifts, n_tests = [], [judged], 1 + len(self._blanks)
         for place, bins in zip(self._blanks, self._tallies(rows), strict=True):
             shift, (trained, missing, unseen, outside) = self._of_column(place, bins, rows)
             columns.append(

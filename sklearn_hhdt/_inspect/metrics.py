@@ -1,7 +1,7 @@
 """Measures of a model's answers, each with a 95% interval that allows for the weights."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats
@@ -145,12 +145,12 @@ def f1_weighted(true: np.ndarray, said: np.ndarray, cells: Cells) -> Measure:
     )
 
 
-def concordance(y: Any, pairing: Pairing, cells: Cells) -> Measure:
-    right, pairs = pairing.weights @ (as_first := pairing.with_later_rows())
+def concordance(pairing: Pairing, cells: Cells) -> Measure:
+    """The cells are in the order of time."""
+    right, pairs = cells.weights @ (as_first := pairing.with_later_rows())
     if pairs <= 0:
         return np.nan, np.nan, np.nan
     own_right, own_pairs = (as_first + pairing.with_earlier_events()).T
-    variance = cells.squares[pairing.order] @ ((own_right - right / pairs * own_pairs) / pairs) ** 2
-    return _of_a_chance(
-        float(right / pairs), variance, Cells(*(x[y["event"]] for x in cells)).n_effective
-    )
+    variance = cells.squares @ (own_right - right / pairs * own_pairs) ** 2 / pairs**2
+    events = Cells(*(x * pairing.rows.events for x in cells))
+    return _of_a_chance(float(right / pairs), variance, events.n_effective)

@@ -1,10 +1,11 @@
 """How well a model does on labelled rows."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import Bunch
+from sklearn.utils import Bunch, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.inputs import read_weights
@@ -12,16 +13,17 @@ from .._estimators.model import BaseModel
 from .._kernels.short_numbers import with_digits
 from .._meta import target_of, weight_kind_of
 from .._model.labels import read_times
-from .._model.survival_scores import Pairing, brier_by_row, brier_times
+from .._model.survival_scores import FollowUp, Pairing, SurvivalAt, brier_by_row
 from .._model.targets import Amounts, Classes, Target
 from .._model.weighing import weigh
 from .._view.unwrapping import innermost
 from .._view.view import ModelView
 from . import metrics
 from .metrics import Cells, Measure
-from .rows import read_rows, weights_for
+from .rows import Rows, read_rows, weights_for
 
 _MAX_CUTOFFS, _N_QUANTILES = 50, 20
+_ROWS_IN_A_BLOCK = 2**14  # so that their curves stay in the cache
 
 
 def performance_report(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
@@ -63,72 +65,78 @@ def performance_report(model: Any, X: Any, y: Any, sample_weight: Any = None) ->
         rows = read_rows(view := ModelView(model), X)
         weighed = weights_for(view, sample_weight, len(rows.encoded), "performance_report")
         positive = view.positive if len(view.classes) == 2 else 1
-        return measure(view.target, positive, answers_of(view, rows, y), y, *weighed)
+        return measure(view.target, positive, said_by(view, rows), y, *weighed)
     target = target_of(model)
-    target = (
-        Classes(model.classes_, getattr(model, "_costs", np.empty((0, 0))))
-        if target.decides
-        else target
-    )
-    answers = foreign_answers(model, target, X, y)
-    weights = read_weights(sample_weight, len(answers))
-    return measure(
-        target,
-        1,
-        answers,
-        y,
-        weights,
-        weigh(weight_kind_of(model), None, target).are_counts(weights),
-    )
+    if target.decides:
+        target = Classes(model.classes_, getattr(model, "_costs", np.empty((0, 0))))
+    said = said_by_other(model, target, X)
+    weights = read_weights(sample_weight, len(said.answers))
+    are_counts = weigh(weight_kind_of(model), None, target).are_counts(weights)
+    return measure(target, 1, said, y, weights, are_counts)
 
 
-def answers_of(view: ModelView, rows: Any, y: Any) -> np.ndarray:
-    """For a survival model, with its survival at the times of the Brier score."""
+class Said(NamedTuple):
+    """What a model says of some rows."""
+
+    answers: np.ndarray
+    survival_at: SurvivalAt | None = None  # the times to ask about depend on y
+
+
+def said_by(view: ModelView, rows: Rows) -> Said:
     if isinstance(view.target, Classes | Amounts):
-        return rows.answers
-    times = brier_times(read_times(y, len(rows.encoded)))
-    return view.predictor.at(tuple(times.tolist())).answers(rows.encoded)
+        return Said(rows.answers)
+
+    def survival_at(times: tuple[float, ...]) -> Iterator[np.ndarray]:
+        predictor = view.predictor.at(times)
+        for block in gen_batches(len(rows.encoded), _ROWS_IN_A_BLOCK):
+            yield predictor.answers(rows.encoded[block])[:, 1:]
+
+    return Said(rows.answers, survival_at)
 
 
-def foreign_answers(model: Any, target: Target, X: Any, y: Any) -> np.ndarray:
+def said_by_other(model: Any, target: Target, X: Any) -> Said:
     """The same of any estimator."""
     if isinstance(model, BaseEstimator):
         check_is_fitted(model, msg="A baseline is not fitted. Fit each on the training rows first.")
     if isinstance(target, Classes):
         if (known := np.asarray(model.classes_).tolist()) != target.classes.tolist():
             raise ValueError(f"A baseline has the classes {known}, not {target.classes.tolist()}.")
-        return np.asarray(model.predict_proba(X), float)
+        return Said(np.asarray(model.predict_proba(X), float))
     answers = np.asarray(model.predict(X), float).reshape(-1, 1)
-    if isinstance(target, Amounts) or not hasattr(model, "_survival_at"):
-        return answers
-    times = brier_times(read_times(y, len(answers)))
-    return np.hstack([answers, model._survival_at(X, tuple(times.tolist()))])
+    if not hasattr(model, "_survival_at"):
+        return Said(answers)
+    return Said(answers, lambda times: [model._survival_at(X, times)])
 
 
 def measure(
-    target: Target, positive: int, answers: Any, y: Any, weights: Any, are_counts: bool
+    target: Target, positive: int, said: Said, y: Any, weights: Any, are_counts: bool
 ) -> Bunch:
-    import pandas as pd
-
-    is_plain = isinstance(target, Classes | Amounts)
-    truths = target.observe(y, len(answers)) if is_plain else [read_times(y, len(answers))]
+    answers = said.answers
+    if not isinstance(target, Classes | Amounts):
+        return _report(_of_times(read_times(y, len(answers)), said, weights, are_counts))
+    truths = target.observe(y, len(answers))
     if weights is None:
         weights = np.ones(len(answers))
     elif not (is_kept := weights > 0).all():
         answers, weights, truths = answers[is_kept], weights[is_kept], [x[is_kept] for x in truths]
-    cells, cutoffs = Cells(weights, weights if are_counts else weights**2), None
+    cells = _cells(weights, are_counts)
     if isinstance(target, Amounts):
-        found = _of_amounts(target, truths[0], answers[:, 0], cells)
-    elif not isinstance(target, Classes):
-        found = _of_times(truths[0], answers, cells)
-    elif sum(map(np.any, truths)) < 2:
+        return _report(_of_amounts(target, truths[0], answers[:, 0], cells))
+    if sum(map(np.any, truths)) < 2:
         raise ValueError("y has only one class, on which no model can be told from another.")
-    elif len(truths) == 2:
-        found, cutoffs = _of_two_classes(
-            target, positive, truths[positive], answers[:, positive], cells
-        )
-    else:
-        found = _of_classes(target, np.argmax(truths, axis=0), answers, cells)
+    if len(truths) > 2:
+        return _report(_of_classes(target, np.argmax(truths, axis=0), answers, cells))
+    risks = answers[:, positive]
+    return _report(*_of_two_classes(target, positive, truths[positive], risks, cells))
+
+
+def _cells(weights: np.ndarray, are_counts: bool) -> Cells:
+    return Cells(weights, weights if are_counts else weights**2)
+
+
+def _report(found: dict[str, Measure], cutoffs: Any = None) -> Bunch:
+    import pandas as pd
+
     table = pd.DataFrame(found, ["value", "lower", "upper"]).T.rename_axis("metric")
     return Bunch(metrics=table, cutoffs=cutoffs)
 
@@ -142,16 +150,15 @@ def _of_amounts(
     return found
 
 
-def _of_times(y: np.ndarray, answers: np.ndarray, cells: Cells) -> dict[str, Measure]:
-    if not y["event"].any():
+def _of_times(y: np.ndarray, said: Said, weights: Any, are_counts: bool) -> dict[str, Measure]:
+    rows = FollowUp(y, weights)
+    if not rows.weights @ rows.events:
         raise ValueError("y has no events, so no model can be told from another.")
-    pairing = Pairing(y, answers[:, 0].copy(), cells.weights)
-    found = {"concordance": metrics.concordance(y, pairing, cells)}
-    if answers.shape[1] > 1:
-        parts = brier_by_row(y, answers[:, 1:], cells.weights, pairing.order)
-        found["integrated_brier"] = metrics.mean_loss(
-            parts * cells.weights.sum() / cells.weights, cells
-        )
+    cells = _cells(rows.weights, are_counts)
+    found = {"concordance": metrics.concordance(Pairing(rows, said.answers[:, 0]), cells)}
+    if said.survival_at is not None:
+        cells = cells if weights is None else _cells(weights, are_counts)
+        found["integrated_brier"] = metrics.mean_loss(brier_by_row(rows, said.survival_at), cells)
     return found
 
 

@@ -69,18 +69,26 @@ def _ask(rank: int, sign: float, crowd: Crowd, out: np.ndarray) -> None:
     out[1] += sign * below[0]
 
 
-@kernel
-def add_squared_errors(
-    survival: np.ndarray, spells: np.ndarray, says: np.ndarray, weights: np.ndarray, out: np.ndarray
-) -> None:
-    """Brier's, by row. ``spells`` has the first of the times at which it is at risk, and is gone.
+class Spells(Bundle):
+    """A row is at risk after its entry, and gone at its end."""
 
-    ``says``, by time, and ``weights``, by row, each have a line for the living and for the dead.
+    entries: np.ndarray
+    ends: np.ndarray
+
+
+@kernel
+def squared_errors(
+    survival: np.ndarray, times: np.ndarray, says: np.ndarray, spells: Spells, out: np.ndarray
+) -> None:
+    """Brier's, by row. ``out`` comes with the factor on a row's errors once it is gone.
+
+    ``says`` has a line of weights by time for the living, and one for the dead.
     """
     for row in range(len(survival)):
-        alive = dead = 0.0
-        for time in range(survival.shape[1]):
-            said, is_gone = survival[row, time], time >= spells[1, row]
-            alive += says[0, time] * (1 - said) ** 2 * (time >= spells[0, row] and not is_gone)
-            dead += says[1, time] * said**2 * is_gone
-        out[row] = weights[0, row] * alive + weights[1, row] * dead
+        entry, end, alive, dead = spells.entries[row], spells.ends[row], 0.0, 0.0
+        for at in range(len(times)):
+            if end <= times[at]:
+                dead += says[1, at] * survival[row, at] ** 2
+            elif entry <= times[at]:
+                alive += says[0, at] * (1 - survival[row, at]) ** 2
+        out[row] = alive + out[row] * dead

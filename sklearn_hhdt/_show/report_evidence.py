@@ -9,7 +9,7 @@ import numpy as np
 from .._compat.filters import kept_filters
 from .._inspect.drift import drift_report
 from .._inspect.leaf_table import Evidence
-from .._inspect.performance import answers_of, foreign_answers, measure
+from .._inspect.performance import Said, measure, said_by, said_by_other
 from .._inspect.shifts import STEADY
 from .._model.intervals import TAIL
 from .._model.losses import LOG
@@ -47,16 +47,14 @@ class Sample:
             or (isinstance(view.target, Times) and not truths[0]["event"].any())
         )
 
-    def _measured(self, answers: np.ndarray) -> Any:
+    def _measured(self, said: Said) -> Any:
         view, evidence = self._view, self.evidence
         positive = view.positive if len(view.classes) == 2 else 1
-        return measure(
-            view.target, positive, answers, self._y, evidence.weights, evidence.are_counts
-        )
+        return measure(view.target, positive, said, self._y, evidence.weights, evidence.are_counts)
 
     @functools.cached_property
     def own(self) -> Any:
-        return self._measured(answers_of(self._view, self.evidence.rows, self._y))
+        return self._measured(said_by(self._view, self.evidence.rows))
 
     def performance(self, baselines: Mapping[str, Any]) -> str:
         view, evidence = self._view, self.evidence
@@ -66,7 +64,7 @@ class Sample:
                 title, markup.paragraphs("Its outcomes are all alike, so nothing is measured"), 3
             )
         others = [
-            self._measured(foreign_answers(x, view.target, self._X, self._y)).metrics
+            self._measured(said_by_other(x, view.target, self._X)).metrics
             for x in baselines.values()
         ]
         rows = [

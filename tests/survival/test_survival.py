@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.integrate import trapezoid
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from support import assert_stability_is_that_of_fresh_samples, survival_table
@@ -90,6 +91,44 @@ def test_scores_equal_scikit_survivals(kind):
     assert -get_scorer("neg_integrated_brier_score")(model, new, truth) == pytest.approx(expected)
     wrapped = metrics.as_integrated_brier_score_scorer(clone(model), times).fit(new, records(truth))
     assert -0.25 < wrapped.score(new, records(truth)) < 0
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.kernels
+def test_the_brier_score_is_as_defined_under_ties_and_late_entry(is_late, monkeypatch):
+    monkeypatch.setattr("sklearn_hhdt._inspect.performance._ROWS_IN_A_BLOCK", 32)
+    X, y = survival_table(0, 150, is_late, 0)
+    y["time"] += 1
+    model, entry = ScorecardSurvival(teacher=None).fit(X, y), y.get("entry", y["time"] * 0 - 1)
+    times = np.linspace(*np.quantile(y["time"], [0.1, 0.9], method="inverted_cdf"), 20)
+    scores = []
+    for time, said in zip(times, model.predict_survival(X, times).T, strict=True):
+        level, score = 1.0, 0.0
+        for end in np.unique(y["time"][y["time"] <= time]):
+            dies = y["event"] & (y["time"] == end)
+            mass = level / np.sum((entry < end) & (y["time"] >= end))
+            level, score = level - mass * dies.sum(), score + mass * np.sum(said[dies] ** 2)
+        scores.append(
+            score + level * np.mean((1 - said[(entry <= time) & (y["time"] > time)]) ** 2)
+        )
+    found = hhdt.performance_report(model, X, y).metrics.loc["integrated_brier", "value"]
+    assert found == pytest.approx(trapezoid(scores, times) / np.ptp(times))
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@each_shape
+def test_counts_equal_repeated_rows_in_the_scores_and_reports(kind, is_late):
+    model = kind(teacher=None).fit(*survival_table(0, 300, is_late))
+    X, y = survival_table(1, 300, is_late)
+    # Long follow-up counts more often, which moves the times of the Brier score.
+    counts = np.random.default_rng(0).integers(0, 2 + 3 * (y["time"] > 6))
+    rows = np.repeat(np.arange(len(X)), counts)
+    repeated, brier = (X.iloc[rows], y.iloc[rows]), get_scorer("neg_integrated_brier_score")
+    assert brier(model, X, y, counts) == pytest.approx(brier(model, *repeated))
+    for report, part in ((hhdt.performance_report, "metrics"), (hhdt.drift_report, "outcomes")):
+        pd.testing.assert_frame_equal(
+            report(model, X, y, sample_weight=counts)[part], report(model, *repeated)[part]
+        )
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -15,7 +15,7 @@ from ..._data.costs import cost_values, named_costs
 from ..._data.frames import read_frame
 from ..._meta import final_step
 from ..._model.labels import read_times
-from ..._model.survival_scores import brier_by_row, brier_times, concordance
+from ..._model.survival_scores import FollowUp, brier_by_row, concordance
 from ..._model.targets import Classes, Target
 from ..._model.times import Times
 from ..._view.unwrapping import innermost
@@ -85,10 +85,9 @@ def _neg_integrated_brier_score(model: Any, X: Any, y: Any, sample_weight: Any =
             f"This score is for survival models, not {type(found.estimator).__name__}."
         )
     X = found.transform(X)
-    y = read_times(y, n_rows := read_frame(X).n_rows)
-    survival = found.estimator._survival_at(X, tuple(brier_times(y).tolist()))
-    weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, float)
-    return -float(brier_by_row(y, survival, weights).sum())
+    rows = FollowUp(read_times(y, read_frame(X).n_rows), sample_weight)
+    losses = brier_by_row(rows, lambda times: [found.estimator._survival_at(X, times)])
+    return -float(np.average(losses, weights=sample_weight))
 
 
 _OWN_SCORERS = {ERROR_COST: _neg_error_cost, Times.own_scoring: metrics.make_scorer(concordance)}

@@ -1,5 +1,6 @@
 """How new rows differ from a model's training rows, where the model looks."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,10 @@ def drift_report(
     report = watch.compare(slice(None))
     names = pd.Index([view.features[place] for place in view.predictor.features], name="column")
     report.columns = pd.DataFrame(report.columns, names, _COLUMNS)
-    report.columns["unseen_values"] = list(map(watch.unseen_values, view.predictor.features))
+    report.columns["unseen_values"] = [
+        watch.unseen_values(place) if share else []
+        for place, share in zip(view.predictor.features, report.columns["unseen"], strict=True)
+    ]
     trained, parts = watch.parts.trained, watch.parts
     leaves = {
         "rule": parts.rules,
@@ -136,10 +140,10 @@ class _Watch:
         is_counted = self._are_counts and self.weights is not None
         self.cases: Any = self.weights if is_counted else np.ones(n_rows)
         self._places = self.parts.of(self._rows.encoded)
-        self._blanks = {place: self._rows.is_blank(place) for place in view.predictor.features}
+        self._read, self._is_blank = view.predictor.features, functools.cache(self._rows.is_blank)
         self._is_rare = np.zeros(n_rows, bool)  # has a category too rare for the fit to have seen
         for place, profile in view.facts.get("profiles", {}).items():
-            if profile.get("singles") and place in self._blanks:
+            if profile.get("singles") and place in self._read:
                 self._is_rare |= self._is_unseen(place)
         self._truths = None if y is None else view.target.observe(y, n_rows)
         self.shown = view.positive if len(view.classes) == 2 else -1
@@ -154,8 +158,8 @@ class _Watch:
         if (is_rare := self._is_rare[rows]).any():
             familiar = np.bincount(places, cases * ~is_rare, n_parts)
             judged = shift_between(self.parts.trained, familiar)
-        columns, shifts, n_tests = [], [judged], 1 + len(self._blanks)
-        for place, bins in zip(self._blanks, self._tallies(rows), strict=True):
+        columns, shifts, n_tests = [], [judged], 1 + len(self._read)
+        for place, bins in zip(self._read, self._tallies(rows), strict=True):
             shift, (trained, missing, unseen, outside) = self._of_column(place, bins, rows)
             columns.append(
                 (trained, missing, unseen, None, shift.psi, outside, shift.status(n_tests))
@@ -182,11 +186,11 @@ class _Watch:
 
     def _tallies(self, rows: Any) -> list[np.ndarray]:
         """The known values of each column by bin, in one pass over the rows."""
-        edges = list(map(self._edges, self._blanks))
+        edges = list(map(self._edges, self._read))
         padded = np.full((len(edges), max(map(len, edges), default=1)), np.inf)
         for line, own in zip(padded, edges, strict=True):
             line[: len(own)] = own
-        places, widths = (np.array(list(x), np.intp) for x in (self._blanks, map(len, edges)))
+        places, widths = (np.array(list(x), np.intp) for x in (self._read, map(len, edges)))
         totals, _ = tally_bins(self._rows.encoded[rows], self.cases[rows], places, padded, widths)
         return [line[: len(own) + 1] for line, own in zip(totals, edges, strict=True)]
 
@@ -194,7 +198,7 @@ class _Watch:
         """With its shares: missing in training, and now missing, unseen and outside the range."""
         view, cases = self._view, self.cases[rows]
         profile, total = view.facts.get("profiles", {}).get(place), cases.sum()
-        n_missing = cases[self._blanks[place][rows]].sum()
+        n_missing = cases[self._is_blank(place)[rows]].sum() if bins.sum() < total else 0.0
         seen = np.append(bins, [n_missing, total - n_missing - bins.sum()])
         gaps = np.nan if view.schema.missing is None else float(view.schema.missing[place])
         if profile is None:
@@ -234,14 +238,12 @@ class _Watch:
         return pd.DataFrame(lines, index, ["expected", "observed", "lower", "upper", "status"])
 
     def _is_unseen(self, place: int) -> np.ndarray:
-        return np.isnan(self._rows.encoded[:, place]) & ~self._blanks[place]
+        return np.isnan(self._rows.encoded[:, place]) & ~self._is_blank(place)
 
     def unseen_values(self, place: int) -> list[Any]:
         import pandas as pd
 
-        if not (is_unseen := self._is_unseen(place)).any():
-            return []
-        column = self._rows.frame.column(place)
+        is_unseen, column = self._is_unseen(place), self._rows.frame.column(place)
         if isinstance(column, Categorical):
             found = pd.Series(np.fromiter(column.categories, object)[column.codes[is_unseen]])
         else:

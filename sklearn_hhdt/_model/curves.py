@@ -15,10 +15,11 @@ def entries_of(y: np.ndarray) -> np.ndarray:
     return y["entry"] if "entry" in (y.dtype.names or ()) else np.full(len(y), -np.inf)
 
 
-def _count_up_to(times: np.ndarray, values: np.ndarray, order: Any = None) -> np.ndarray:
+def _count_up_to(times: np.ndarray, values: np.ndarray) -> np.ndarray:
     """A search is several times quicker in order, even with the sorting."""
-    values, counts = values.copy(), np.empty(len(values), np.intp)
-    order = values.argsort() if order is None else order
+    counts = np.full(len(values), len(times), np.intp)
+    order = np.flatnonzero(values < times.max(initial=-np.inf))
+    order = order[values[order].argsort()]
     counts[order] = times.searchsorted(values[order], "right")
     return counts
 
@@ -26,13 +27,10 @@ def _count_up_to(times: np.ndarray, values: np.ndarray, order: Any = None) -> np
 class RiskSets:
     """A row is at risk after its entry, up to and including its time."""
 
-    def __init__(self, y: np.ndarray, times: np.ndarray | None = None, order: Any = None) -> None:
-        """``times`` must include those of the events, and by default is just those.
-
-        ``order`` is that of the rows in time, if it is known.
-        """
+    def __init__(self, y: np.ndarray, times: np.ndarray | None = None) -> None:
+        """``times`` must include those of the events, and by default is just those."""
         self.times = np.unique(y["time"][y["event"]]) if times is None else times
-        self.stops, self._events = _count_up_to(self.times, y["time"], order), y["event"]
+        self.stops, self._events = _count_up_to(self.times, y["time"]), y["event"]
         is_late = "entry" in (y.dtype.names or ()) and np.isfinite(y["entry"]).any()
         self._starts = _count_up_to(self.times, y["entry"]) if is_late else None
 
@@ -105,14 +103,15 @@ def kaplan_meier(y: np.ndarray, weights: np.ndarray, cases: np.ndarray) -> Curve
     """A row that stands for several ``cases`` has their total weight."""
     entries = entries_of(y)
     sets = RiskSets(y, np.union1d(y["time"], entries[np.isfinite(entries)]))
-    at_risk, events = np.maximum(sets.at_risk(weights), 1e-150), sets.events(weights)
+    at_risk = squares = n_at_risk = sets.at_risk(cases)
+    if not np.array_equal(weights, cases):
+        at_risk, squares = map(sets.at_risk, (weights, weights**2 / np.maximum(cases, 1e-300)))
+    at_risk, events = np.maximum(at_risk, 1e-150), sets.events(weights)
     shares = np.where(events < at_risk * (1 - 1e-12), events / at_risk, 1.0)
-    unit = sets.at_risk(weights**2 / np.maximum(cases, 1e-300)) / at_risk  # a case's weight
+    unit = squares / at_risk  # a case's weight
     variance = np.cumsum(unit * shares / at_risk / np.where(shares < 1, 1 - shares, np.inf))
     censored = np.bincount(sets.stops - 1, cases * ~y["event"], len(events))
-    return Curve(
-        sets.times, np.cumprod(1 - shares), np.sqrt(variance), sets.at_risk(cases), censored
-    )
+    return Curve(sets.times, np.cumprod(1 - shares), np.sqrt(variance), n_at_risk, censored)
 
 
 def breslow(y: np.ndarray, weights: np.ndarray, hazards: np.ndarray) -> Curve:

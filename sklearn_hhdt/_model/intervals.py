@@ -26,6 +26,8 @@ class Groups:
         self.effective_rows = self._exposure / self.mean(self._of_a_case)
 
     def total(self, values: np.ndarray | None) -> np.ndarray:
+        if self._n_groups == 1 and values is not None:  # several times quicker
+            return np.sum(values, dtype=float, keepdims=True)
         return np.bincount(self.of_rows, values, self._n_groups)
 
     def mean(self, values: np.ndarray) -> np.ndarray:

@@ -103,11 +103,17 @@ class Times(Target):
         """Survival at the horizon; NaN for a group that was not followed so far."""
         n_groups, horizon, chances = len(groups.rows), observed["horizon"][0], np.array(tails)
         means, (lows, highs) = np.full(n_groups, np.nan), np.full((2, len(tails), n_groups), np.nan)
+        has_entered = observed["entry"] < horizon
         for group, rows in enumerate(rows_by_group(groups.of_rows, n_groups)):
-            curve = kaplan_meier(observed.take(rows), groups.by_row[rows], groups.cases[rows])
+            rows = rows[has_entered[rows]]
+            y, cases = observed.take(rows), groups.cases[rows]
+            # What happens after the horizon does not count, and so need not be sorted.
+            y["event"] &= y["time"] <= horizon
+            np.minimum(y["time"], horizon, out=y["time"])
+            curve = kaplan_meier(y, groups.by_row[rows], cases)
             level, n_left = float(curve.at(horizon)), float(curve.n_at_risk(horizon))
             if level == 0:  # here and at 1, Greenwood's interval is a point
-                n_events = max(1, groups.rows[group] - curve.censored.sum())
+                n_events = max(1, cases.sum() - curve.censored.sum())
                 means[group], lows[:, group], highs[:, group] = 0, 0, 1 - chances ** (1 / n_events)
             elif n_left:
                 low, highs[:, group] = curve.interval(horizon, chances)

@@ -27,10 +27,14 @@ def _count_up_to(times: np.ndarray, values: np.ndarray) -> np.ndarray:
 class RiskSets:
     """A row is at risk after its entry, up to and including its time."""
 
-    def __init__(self, y: np.ndarray, times: np.ndarray | None = None) -> None:
-        """``times`` must include those of the events, and by default is just those."""
-        self.times = np.unique(y["time"][y["event"]]) if times is None else times
-        self.stops, self._events = _count_up_to(self.times, y["time"]), y["event"]
+    def __init__(self, y: np.ndarray, times: np.ndarray | None = None, events: Any = None) -> None:
+        """``times`` must include those of the events, and by default is just those.
+
+        ``events`` marks those that count, if not all do.
+        """
+        self._events = y["event"] if events is None else events
+        self.times = np.unique(y["time"][self._events]) if times is None else times
+        self.stops = _count_up_to(self.times, y["time"])
         is_late = "entry" in (y.dtype.names or ()) and np.isfinite(y["entry"]).any()
         self._starts = _count_up_to(self.times, y["entry"]) if is_late else None
 
@@ -42,6 +46,10 @@ class RiskSets:
 
     def events(self, weights: np.ndarray) -> np.ndarray:
         return np.bincount(self.stops, weights * self._events, len(self.times) + 1)[1:]
+
+    def censored(self, weights: np.ndarray) -> np.ndarray:
+        """At each time, or before the next."""
+        return np.bincount(self.stops, weights * ~self._events, len(self.times) + 1)[1:]
 
     def jumps(self, weights: np.ndarray, hazards: Any = 1.0) -> np.ndarray:
         """Of Breslow's baseline, under some hazard ratios."""
@@ -103,6 +111,17 @@ def kaplan_meier(y: np.ndarray, weights: np.ndarray, cases: np.ndarray) -> Curve
     """A row that stands for several ``cases`` has their total weight."""
     entries = entries_of(y)
     sets = RiskSets(y, np.union1d(y["time"], entries[np.isfinite(entries)]))
+    return _product_limit(sets, weights, cases)
+
+
+def kaplan_meier_until(y: np.ndarray, weights: np.ndarray, cases: np.ndarray, end: float) -> Curve:
+    """With points only at the events and the end, which spares sorting the later rows."""
+    events = y["event"] & (y["time"] <= end)
+    times = np.union1d(y["time"][events], end)
+    return _product_limit(RiskSets(y, times, events), weights, cases)
+
+
+def _product_limit(sets: RiskSets, weights: np.ndarray, cases: np.ndarray) -> Curve:
     at_risk = squares = n_at_risk = sets.at_risk(cases)
     if not np.array_equal(weights, cases):
         at_risk, squares = map(sets.at_risk, (weights, weights**2 / np.maximum(cases, 1e-300)))
@@ -110,7 +129,7 @@ def kaplan_meier(y: np.ndarray, weights: np.ndarray, cases: np.ndarray) -> Curve
     shares = np.where(events < at_risk * (1 - 1e-12), events / at_risk, 1.0)
     unit = squares / at_risk  # a case's weight
     variance = np.cumsum(unit * shares / at_risk / np.where(shares < 1, 1 - shares, np.inf))
-    censored = np.bincount(sets.stops - 1, cases * ~y["event"], len(events))
+    censored = sets.censored(cases)
     return Curve(sets.times, np.cumprod(1 - shares), np.sqrt(variance), n_at_risk, censored)
 
 

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from .._checks import check_times
 from .._kernels.short_numbers import shortest
-from .curves import Curve, entries_of, kaplan_meier, rows_by_group
+from .curves import Curve, entries_of, kaplan_meier, kaplan_meier_until, rows_by_group
 from .intervals import Estimate, Groups
 from .labels import Labels, read_times
 from .losses import HAZARD
@@ -103,17 +103,13 @@ class Times(Target):
         """Survival at the horizon; NaN for a group that was not followed so far."""
         n_groups, horizon, chances = len(groups.rows), observed["horizon"][0], np.array(tails)
         means, (lows, highs) = np.full(n_groups, np.nan), np.full((2, len(tails), n_groups), np.nan)
-        has_entered = observed["entry"] < horizon
-        for group, rows in enumerate(rows_by_group(groups.of_rows, n_groups)):
-            rows = rows[has_entered[rows]]
-            y, cases = observed.take(rows), groups.cases[rows]
-            # What happens after the horizon does not count, and so need not be sorted.
-            y["event"] &= y["time"] <= horizon
-            np.minimum(y["time"], horizon, out=y["time"])
-            curve = kaplan_meier(y, groups.by_row[rows], cases)
+        by_group: Any = rows_by_group(groups.of_rows, n_groups) if n_groups > 1 else [slice(None)]
+        for group, rows in enumerate(by_group):
+            y, cases = observed[rows], groups.cases[rows]
+            curve = kaplan_meier_until(y, groups.by_row[rows], cases, horizon)
             level, n_left = float(curve.at(horizon)), float(curve.n_at_risk(horizon))
             if level == 0:  # here and at 1, Greenwood's interval is a point
-                n_events = max(1, cases.sum() - curve.censored.sum())
+                n_events = max(1, cases @ (y["event"] & (y["time"] <= horizon)))
                 means[group], lows[:, group], highs[:, group] = 0, 0, 1 - chances ** (1 / n_events)
             elif n_left:
                 low, highs[:, group] = curve.interval(horizon, chances)

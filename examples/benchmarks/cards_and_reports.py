@@ -8,6 +8,7 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from r_tables import study
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -59,6 +60,7 @@ level = X[:, :5].sum(axis=1) / 4
 amounts, times = level + rng.normal(size=len(X)), rng.exponential(np.exp(-level))
 lost = rng.uniform(0, 3, len(X))
 follow_up = Surv.from_arrays(times < lost, np.minimum(times, lost))
+late = pd.DataFrame(follow_up).assign(entry=follow_up["time"] * rng.uniform(0, 0.9, len(X)))
 for model, truth in [
     (hhdt.ScorecardClassifier(), y),
     (hhdt.HeadDTClassifier(max_leaf_nodes=16), y),
@@ -66,11 +68,14 @@ for model, truth in [
     (hhdt.HeadDTRegressor(max_leaf_nodes=16), amounts),
     (hhdt.ScorecardSurvival(teacher=None), follow_up),
     (hhdt.HeadDTSurvival(max_leaf_nodes=16, teacher=None), follow_up),
+    (hhdt.ScorecardSurvival(teacher=None), late),
+    (hhdt.HeadDTSurvival(max_leaf_nodes=16, teacher=None), late),
 ]:
-    unit = study.seconds(partial(model.fit(X[:5_000], truth[:5_000]).predict, X), 3)
+    unit = study.seconds(partial(model.fit(X[:5_000], truth[:5_000]).predict, X), 5)
     for report in (hhdt.performance_report, hhdt.drift_report):
-        ratio = study.seconds(partial(report, model, X, truth), 2) / unit
-        print(f"{report.__name__} of a {type(model).__name__}: {ratio:.0f} times predict")
+        ratio = study.seconds(partial(report, model, X, truth), 5) / unit
+        name = type(model).__name__ + " with late entry" * (truth is late)
+        print(f"{report.__name__} of a {name}: {ratio:.0f} times predict")
 
 tree = hhdt.HeadDTSurvival(teacher=None, max_leaf_nodes=8).fit(*survival(500))
 own = fit_seconds(tree, *survival(20_000))

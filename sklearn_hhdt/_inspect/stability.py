@@ -1,12 +1,9 @@
 """How much of a model would stay the same on other rows from the same source."""
 
-from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch
 from sklearn.utils.parallel import Parallel, delayed
@@ -14,20 +11,19 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._checks import check_integer, draw_seed
 from .._compat.filters import kept_filters
 from .._data.skeleton import is_whole, tests_in
-from .._meta import final_step, open_seeds
+from .._meta import final_step
 from .._model.cards import STEP
 from .._model.intervals import Groups
 from .._model.tree import formulas_of, terms_at, weights_of
 from .._model.weighing import COUNTS
 from .._search.data.counts import repeated
 from .._search.data.dataset import Dataset, read_dataset
-from .._search.scoring.routing import fit_parameters
 from .._view.card_view import CardView, view_of
 from .._view.view import TreeView
+from .halves import draw_half, fitted_on, for_half
 from .rows import weights_for
 
 _AGREEING = 0.25
-_FLOORS = {"min_samples_leaf": 2, "min_samples_branch": 2}  # up to these they stay as they are
 
 
 def check_stability(
@@ -100,7 +96,7 @@ def check_stability(
     weights, are_counts = weights_for(view, sample_weight, len(given.y), "check_stability")
     if are_counts and weights is not None:
         dataset = repeated(given._replace(weight_kind=COUNTS))
-    own, unfitted = model.predict(dataset.X), _for_half(model)
+    own, unfitted = model.predict(dataset.X), for_half(model)
     seeds = np.random.SeedSequence(draw_seed(random_state)).generate_state(n_resamples).tolist()
     halves = [(seeds[at - at % 2], bool(at % 2), seeds[at]) for at in range(n_resamples)]
     refitted, n_held = _what_is_refitted(model, view)
@@ -179,47 +175,13 @@ def _what_is_refitted(model: Any, view: TreeView | CardView) -> tuple[str, int]:
     return "search" if is_search else "tree", n_held
 
 
-def _for_half(model: Any) -> Any:
-    """An unfitted copy, in which each floor that counts rows is halved."""
-
-    def halved(name: Any, value: Any) -> Any:
-        name = str(name).rpartition("__")[2]
-        if name in ("search_space", "param_grid") and isinstance(value, Mapping):
-            return {key: halved(key, each) for key, each in value.items()}
-        if name in _FLOORS and isinstance(value, list | tuple | range | np.ndarray):
-            return [halved(name, each) for each in value]
-        is_count = name in _FLOORS and isinstance(value, Integral) and int(value) > _FLOORS[name]
-        return max(_FLOORS[name], int(value) // 2) if is_count else value
-
-    params = model.get_params()
-    changes = {name: halved(name, value) for name, value in params.items()}
-    return clone(model).set_params(**{x: new for x, new in changes.items() if new is not params[x]})
-
-
-def _draw_half(dataset: Dataset, seed: int, is_second: bool) -> np.ndarray:
-    """A mask. The two halves of one seed share only a class, or a group, that has no other."""
-    rng, strata = np.random.default_rng(seed), dataset.strata
-    if dataset.groups is not None:
-        groups = np.unique(dataset.groups, return_inverse=True)[1]
-        return (rng.permutation(groups.max() + 1) % 2 == is_second)[groups] | (not groups.any())
-    weighty = np.arange(len(strata)) if dataset.weights is None else np.flatnonzero(dataset.weights)
-    shuffled, is_drawn = rng.permutation(weighty), np.zeros(len(strata), bool)
-    is_drawn[shuffled[np.argsort(strata[shuffled], kind="stable")][int(is_second) :: 2]] = True
-    return is_drawn | (np.bincount(strata[weighty], minlength=strata.max() + 1) == 1)[strata]
-
-
 def _refit(
     model: Any, dataset: Dataset, pair: int, is_second: bool, seed: int
 ) -> tuple[np.ndarray, np.ndarray, list[Any]]:
     """A refit's predictions, the rows that it has seen, and its tests."""
-    is_drawn, copy = _draw_half(dataset, pair, is_second), clone(model)
-    X, y, weights = dataset.rows(rows := np.flatnonzero(is_drawn))
-    groups = None if dataset.groups is None else dataset.groups[rows]
-    extra = fit_parameters(
-        copy, None if weights is None or (weights == 1).all() else weights, groups
-    )
-    view = view_of(copy.set_params(**open_seeds(copy, seed)).fit(X, y, **extra))
-    return copy.predict(dataset.X), is_drawn, _tests(view)
+    is_drawn = draw_half(dataset, pair, is_second)
+    copy = fitted_on(model, dataset, np.flatnonzero(is_drawn), seed)
+    return copy.predict(dataset.X), is_drawn, _tests(view_of(copy))
 
 
 def _tests(view: TreeView | CardView) -> list[tuple[str, float, int, float]]:

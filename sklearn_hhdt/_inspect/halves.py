@@ -11,6 +11,7 @@ from .._meta import open_seeds
 from .._search.data.dataset import Dataset
 from .._search.scoring.routing import fit_parameters
 
+AGREEING = 0.25  # two amounts agree within this multiple of the spread of the predictions
 _FLOORS = {"min_samples_leaf": 2, "min_samples_branch": 2}  # up to these they stay as they are
 
 

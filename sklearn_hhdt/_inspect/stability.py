@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch
 from sklearn.utils.parallel import Parallel, delayed
@@ -14,16 +15,16 @@ from .._data.skeleton import is_whole, tests_in
 from .._meta import final_step
 from .._model.cards import STEP
 from .._model.intervals import Groups
+from .._model.targets import Amounts
 from .._model.tree import formulas_of, terms_at, weights_of
 from .._model.weighing import COUNTS
 from .._search.data.counts import repeated
 from .._search.data.dataset import Dataset, read_dataset
 from .._view.card_view import CardView, view_of
 from .._view.view import TreeView
-from .halves import draw_half, fitted_on, for_half
+from .halves import AGREEING, draw_half, fitted_on, for_half
+from .rehearsal import corrected, population_like, rehearse
 from .rows import weights_for
-
-_AGREEING = 0.25
 
 
 def check_stability(
@@ -44,9 +45,13 @@ def check_stability(
     sample would not have seen them. Floors on the size of a leaf are halved with the rows, and
     each class keeps its share. A search is run again each time; pass its ``best_estimator_`` to
     refit only the winner. Two amounts agree within a quarter of the standard deviation of the
-    model's predictions. A tree that fills its ``max_leaf_nodes`` chose among near ties, which the
-    halves of its own rows break alike; so there the refits are compared with each other. For a
-    regression tree the agreement can be off by 0.1 or more.
+    model's predictions.
+
+    Halves alone misjudge two cases. A regression tree's agreement is corrected by how far they err
+    on made-up samples that resemble the rows, which takes two and a half times as many refits; with
+    ``groups`` it is not, and can be off by 0.1 or more. Any other tree that fills its
+    ``max_leaf_nodes`` chose among near ties, which the halves of its own rows break alike; so
+    there the refits are compared with each other.
 
     Parameters
     ----------
@@ -97,19 +102,12 @@ def check_stability(
     if are_counts and weights is not None:
         dataset = repeated(given._replace(weight_kind=COUNTS))
     own, unfitted = model.predict(dataset.X), for_half(model)
-    seeds = np.random.SeedSequence(draw_seed(random_state)).generate_state(n_resamples).tolist()
+    n_seeds = n_resamples + max(2, n_resamples // 2)  # the last are for rehearsals
+    seeds = np.random.SeedSequence(draw_seed(random_state)).generate_state(n_seeds).tolist()
     halves = [(seeds[at - at % 2], bool(at % 2), seeds[at]) for at in range(n_resamples)]
     refitted, n_held = _what_is_refitted(model, view)
-    outcomes = []
-    # In batches, as not every backend can hand back results as they come.
-    n_workers = effective_n_jobs(n_jobs)
-    size = 2 * n_workers if n_workers > 1 else 1
-    with kept_filters(), Parallel(n_jobs) as pool:
-        for start in _with_progress(
-            range(0, n_resamples, size), f"Refitting the {refitted}", verbose
-        ):
-            batch = halves[start : start + size]
-            outcomes += pool(delayed(_refit)(unfitted, dataset, *half) for half in batch)
+    jobs = [delayed(_refit)(unfitted, dataset, *half) for half in halves]
+    outcomes = _run(jobs, n_jobs, f"Refitting the {refitted}", verbose)
     predictions, are_drawn, tests = zip(*outcomes, strict=True)
     tests = pd.DataFrame(
         [(at, *test) for at, each in enumerate((_tests(view), *tests), -1) for test in each],
@@ -123,7 +121,15 @@ def check_stability(
         counts = part.groupby("column")["resample"].nunique()
         columns[name] = counts.reindex(columns.index, fill_value=0) / n_resamples
     columns["in_model"] = columns.index.isin(tests["column"][tests["resample"] < 0])
-    by_row = _agreement_by_row(view, dataset.y, own, predictions, are_drawn)
+    fits = list(zip(predictions, are_drawn, strict=True))
+    if isinstance(view, TreeView) and isinstance(view.target, Amounts) and groups is None:
+        population = population_like(view, dataset, _held_out(own, fits))
+        jobs = [delayed(rehearse)(clone(model), population, x) for x in seeds[n_resamples:]]
+        rehearsals = _run(jobs, n_jobs, "Rehearsing on made-up samples", verbose)
+        by_row = _agreement_by_row(view, dataset.y, [((own, True), fit) for fit in fits])
+        by_row = corrected(by_row, dataset, rehearsals)
+    else:
+        by_row = _agreement_by_row(view, dataset.y, _pairs(view, own, fits))
     agreement = np.average(by_row, weights=dataset.weights if are_counts else None)
     if dataset.origins is not None:
         by_row = Groups(dataset.origins, len(given.y), dataset.weights, True).mean(by_row)
@@ -137,23 +143,38 @@ def check_stability(
     )
 
 
-def _agreement_by_row(
-    view: TreeView | CardView, y: np.ndarray, own: np.ndarray, predictions: Any, are_drawn: Any
-) -> np.ndarray:
-    """Over pairs of fits, of which the first has seen the row and the second has not."""
-    refits = list(zip(predictions, are_drawn, strict=True))
-    pairs = [((own, True), refit) for refit in refits]
+def _held_out(own: np.ndarray, fits: list[Any]) -> np.ndarray:
+    """For each row, the prediction of a refit that has not seen it, if there is one."""
+    return np.select([~has_seen for _, has_seen in fits[:2]], [said for said, _ in fits[:2]], own)
+
+
+def _pairs(view: TreeView | CardView, own: np.ndarray, fits: list[Any]) -> list[Any]:
     budget = getattr(view.estimator, "max_leaf_nodes", None)
-    if budget and view.estimator.get_n_leaves() >= budget and len(refits) > 1:
+    if budget and view.estimator.get_n_leaves() >= budget and len(fits) > 1:
         # With the other half of the same draw, and with a half of the next.
-        others = ((at, other) for at in range(len(refits)) for other in (at ^ 1, at + 2))
-        pairs = [(refits[at], refits[other]) for at, other in others if other < len(refits)]
-    agreed, says = np.zeros((2, len(own)))
+        others = ((at, other) for at in range(len(fits)) for other in (at ^ 1, at + 2))
+        return [(fits[at], fits[other]) for at, other in others if other < len(fits)]
+    return [((own, True), fit) for fit in fits]
+
+
+def _agreement_by_row(view: TreeView | CardView, y: np.ndarray, pairs: list[Any]) -> np.ndarray:
+    """Over pairs of fits, of which the first has seen the row and the second has not."""
+    agreed, says = np.zeros((2, len(y)))
     for (first, has_seen), (second, has_also_seen) in pairs:
         say = (has_seen & ~has_also_seen) + 1e-9  # a row that every fit saw has only their word
-        agreed += say * ~view.target.differ(first, second, _AGREEING, y)
+        agreed += say * ~view.target.differ(first, second, AGREEING, y)
         says += say
     return agreed / says
+
+
+def _run(jobs: list[Any], n_jobs: int | None, title: str, verbose: bool) -> list[Any]:
+    # In batches, as not every backend can hand back results as they come.
+    n_workers, outcomes = effective_n_jobs(n_jobs), []
+    size = 2 * n_workers if n_workers > 1 else 1
+    with kept_filters(), Parallel(n_jobs) as pool:
+        for start in _with_progress(range(0, len(jobs), size), title, verbose):
+            outcomes += pool(jobs[start : start + size])
+    return outcomes
 
 
 def _with_progress(steps: range, title: str, verbose: bool) -> Any:

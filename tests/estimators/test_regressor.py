@@ -346,7 +346,7 @@ def test_it_is_shown_stored_and_edited(loss, leaf_terms):
     for text in (drawn, *(export(model) for export in shown)):
         assert bool(re.search(r"gap -?\d", text)) == bool(leaf_terms)
     assert "Calibration" in hhdt.export_report(model, X, y)
-    assert 0 < hhdt.check_stability(model, X, y, n_resamples=3, verbose=False).agreement < 1
+    assert 0 < hhdt.check_stability(model, X, y, n_resamples=10, verbose=False).agreement < 1
     assert hhdt.drift_report(model, X).psi == 0
 
     report, there = hhdt.leaf_report(model, X, y).loc[leaves[0]], y[leaves == leaves[0]]

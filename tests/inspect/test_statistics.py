@@ -45,6 +45,18 @@ def test_a_tree_that_fills_its_budget_is_no_steadier_than_on_fresh_samples():
     )
 
 
+@pytest.mark.parametrize("loss", ["squared_error", "gamma"])
+def test_a_tree_on_a_smooth_surface_is_as_steady_as_on_fresh_samples(loss):
+    def sample(seed):
+        X = (rng := np.random.default_rng(seed)).random((1000, 3))
+        level = 4 * X[:, 0] + 2 * X[:, 1] + rng.normal(0, 0.5, 1000)
+        return X, np.exp(level / 8) if loss == "gamma" else level
+
+    assert_stability_is_that_of_fresh_samples(
+        HeadDTRegressor(loss=loss), map(sample, range(6)), map(sample, range(100, 110))
+    )
+
+
 def test_a_floor_does_not_lose_a_perfect_rule():
     X = np.column_stack([np.arange(2000), np.random.default_rng(0).random(2000)])
     model = HeadDTClassifier(min_samples_leaf=100).fit(X, y := X[:, 0] < 130)

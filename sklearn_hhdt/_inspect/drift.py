@@ -17,9 +17,10 @@ from .._model.weighing import RELATIVE
 from .._view.card_view import CardView, view_of
 from .._view.view import TreeView, or_usual
 from .rows import read_rows, segments_of
-from .shifts import ACT, LOOK, STATUSES, STEADY, Shift, shift_between
+from .shifts import ACT, LOOK, STATUSES, STEADY, UNKNOWN, Shift, shift_between, shift_with_unseen
 
 _N_UNSEEN_NAMED = 5
+_MANY_SINGLES, _SINGLES_SHARE = 5, 0.01  # categories of one training row, and their share of all
 _COLUMNS = ["training_missing", "missing", "unseen", "unseen_values", "psi", "outside", "status"]
 _OUTCOME_ERRORS = {LOOK: 3.0, ACT: 5.0}  # standard errors, of the batch and of the training rows
 
@@ -94,6 +95,12 @@ def drift_report(
             "The model is from a release that kept no summaries of its columns, so a change in "
             "their values shows only in the leaves. Fit it again to have them."
         )
+    if watch.sparse:
+        report.notes.append(
+            f"Many categories of {', '.join(watch.sparse)} had one training row. New rows are then "
+            "spread otherwise over the model even if nothing has changed, so the status rests "
+            "on the columns, and on the outcomes of the rows whose categories were seen."
+        )
     report.periods = None if by is None else _by_period(watch, by, names)
     return report
 
@@ -142,9 +149,12 @@ class _Watch:
         self._places = self.parts.of(self._rows.encoded)
         self._read, self._is_blank = view.predictor.features, functools.cache(self._rows.is_blank)
         self._is_rare = np.zeros(n_rows, bool)  # has a category too rare for the fit to have seen
+        self.sparse: list[str] = []  # columns with many such
         for place, profile in view.facts.get("profiles", {}).items():
             if profile.get("singles") and place in self._read:
                 self._is_rare |= self._is_unseen(place)
+                if profile["singles"] >= max(_MANY_SINGLES, _SINGLES_SHARE * view.facts["cases"]):
+                    self.sparse.append(view.features[place])
         self._truths = None if y is None else view.target.observe(y, n_rows)
         self.shown = view.positive if len(view.classes) == 2 else -1
         if y is not None and view.weighing.kind == RELATIVE:
@@ -154,8 +164,10 @@ class _Watch:
         places, cases, n_parts = self._places[rows], self.cases[rows], len(self.parts.rules)
         seen = np.bincount(places, cases, n_parts)
         overall = judged = shift_between(self.parts.trained, seen)
-        # Rare categories are judged in their column, as no training row could go their way.
-        if (is_rare := self._is_rare[rows]).any():
+        if self.sparse:  # the fit chose among them by luck, which its shares include
+            judged = UNKNOWN
+        elif (is_rare := self._is_rare[rows]).any():
+            # Those are judged in their column, as no training row could go their way.
             familiar = np.bincount(places, cases * ~is_rare, n_parts)
             judged = shift_between(self.parts.trained, familiar)
         columns, shifts, n_tests = [], [judged], 1 + len(self._read)
@@ -166,6 +178,8 @@ class _Watch:
             )
             shifts.append(shift)
         outcomes = None if self._truths is None else self._outcomes(self._truths, rows)
+        if outcomes is not None and self.sparse and len(known := self._familiar(rows)):
+            outcomes["status"] = self._outcomes(self._truths, known)["status"]
         statuses = [shift.status(n_tests) for shift in shifts]
         statuses += [] if outcomes is None else outcomes["status"].tolist()
         return Bunch(
@@ -176,6 +190,11 @@ class _Watch:
             columns=columns,
             outcomes=outcomes,
         )
+
+    def _familiar(self, rows: Any) -> np.ndarray:
+        """Those of some rows that have weight, and no category too rare to have been seen."""
+        is_kept = ~self._is_rare if self.weights is None else ~self._is_rare & (self.weights > 0)
+        return np.arange(len(is_kept))[rows][is_kept[rows]]
 
     def _edges(self, place: int) -> list[float]:
         """Those of training, between the ends of its range."""
@@ -205,19 +224,12 @@ class _Watch:
             trained = self.parts.trained.sum() * np.array([1 - gaps, gaps])
             shift = shift_between(trained, np.array([total - n_missing, n_missing]))
             return shift._replace(psi=np.nan), (gaps, *seen[-2:] / total, np.nan)
-        gaps, spare = round(max(0.0, 1 - sum(profile["shares"])), 12), np.zeros(len(seen))
-        n_trained, singles = view.facts["cases"], profile.get("singles", 0)
-        # Unseen categories may be as common as those seen only once were. Fewer are no change.
-        odds = singles / max(n_trained - singles, 1), seen[-1] / max(total - seen[-1], 1)
-        spare[-1] = n_trained * min(odds)
+        gaps, n_trained = round(max(0.0, 1 - sum(profile["shares"])), 12), view.facts["cases"]
         trained = n_trained * np.array([0, *profile["shares"], 0, gaps, 0])
-        return shift_between(trained, seen, spare), (
-            gaps,
-            *seen[-2:] / total,
-            (bins[0] + bins[-1]) / total,
-        )
+        shift = shift_with_unseen(trained, seen, profile.get("singles", 0))
+        return shift, (gaps, *seen[-2:] / total, (bins[0] + bins[-1]) / total)
 
-    def _outcomes(self, truths: list[np.ndarray], rows: Any) -> Any:
+    def _outcomes(self, truths: Any, rows: Any) -> Any:
         import pandas as pd
 
         view, answers, lines = self._view, self._rows.answers[rows], []

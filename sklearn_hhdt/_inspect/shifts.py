@@ -60,6 +60,23 @@ def shift_between(trained: np.ndarray, seen: np.ndarray, spare: np.ndarray | flo
     return Shift(psi, float(p_value), float(excess))
 
 
+def shift_with_unseen(trained: np.ndarray, seen: np.ndarray, singles: float) -> Shift:
+    """Of a column, whose last two cells are gaps and unseen categories.
+
+    ``singles`` is the number of categories that training saw only once. Unseen ones may be as
+    common, give or take that number's error; fewer are no change.
+    """
+    if not singles:
+        return shift_between(trained, seen)
+    n, spare = trained.sum(), np.zeros(len(seen))
+    most = singles + 2 * np.sqrt(singles * max(0, 1 - singles / n))
+    spare[-1] = n * min(most / max(n - most, 1), seen[-1] / max(seen[:-1].sum(), 1))
+    shift = shift_between(trained, seen, spare)
+    # Training overstates the cells that hold its singles, which adds at most their odds.
+    joined = shift_between(*(np.append(x[:-2].sum(), x[-2:]) for x in (trained, seen, spare)))
+    return shift._replace(excess=max(shift.excess - singles / max(n - singles, 1), joined.excess))
+
+
 def _chi_squared(trained: np.ndarray, seen: np.ndarray) -> float:
     """Its p-value, with neighbouring cells joined until each is large enough."""
     pooled = trained + seen

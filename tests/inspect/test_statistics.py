@@ -199,6 +199,23 @@ def test_many_rare_categories_are_steady_until_they_are_renamed(n_shops):
     assert hhdt.drift_report(model, X + "!").columns.loc["shop", "status"] == "act"
 
 
+def test_a_long_tail_of_categories_is_steady_with_outcomes_until_something_changes():
+    shares, effects = 1 / np.arange(1, 1001), np.random.default_rng(0).normal(size=1000)
+
+    def shops(seed, n_rows, shares=shares):
+        codes = (rng := np.random.default_rng(seed)).choice(1000, n_rows, p=shares / shares.sum())
+        X = pd.DataFrame({"shop": [f"shop {code}" for code in codes]})
+        return X, effects[codes] + rng.normal(size=n_rows)
+
+    models = [HeadDTRegressor().fit(*shops(seed, 300)) for seed in range(40)]
+    reports = [hhdt.drift_report(x, *shops(100 + at, 5000)) for at, x in enumerate(models)]
+    assert sum(report.status != "steady" for report in reports) <= 2
+    assert "Many categories of shop" in reports[0].notes[0]
+    X, y = shops(200, 500)
+    assert hhdt.drift_report(models[0], X, y + 2).status == "act"
+    assert hhdt.drift_report(models[0], shops(200, 500, shares**3)[0]).status == "act"
+
+
 def test_drift_sees_a_column_that_only_a_formula_reads():
     X, y, _ = steps(0)
     model = HeadDTRegressor(leaf_terms=1, max_leaf_nodes=1).fit(X, 9 * X["c"] + y)

@@ -20,7 +20,7 @@ from .rows import read_rows, segments_of
 from .shifts import ACT, LOOK, STATUSES, STEADY, UNKNOWN, Shift, shift_between, shift_with_unseen
 
 _N_UNSEEN_NAMED = 5
-_MANY_SINGLES, _SINGLES_SHARE = 5, 0.01  # categories of one training row, and their share of all
+_MANY_CATEGORIES, _FEW_ROWS = 30, 20  # of training, for the average category
 _COLUMNS = ["training_missing", "missing", "unseen", "unseen_values", "psi", "outside", "status"]
 _OUTCOME_ERRORS = {LOOK: 3.0, ACT: 5.0}  # standard errors, of the batch and of the training rows
 
@@ -97,9 +97,9 @@ def drift_report(
         )
     if watch.sparse:
         report.notes.append(
-            f"Many categories of {', '.join(watch.sparse)} had one training row. New rows are then "
-            "spread otherwise over the model even if nothing has changed, so the status rests "
-            "on the columns, and on the outcomes of the rows whose categories were seen."
+            f"The many categories of {', '.join(watch.sparse)} had few training rows each. Even "
+            "unchanged rows then spread otherwise over the model, so the status rests on the "
+            "columns, and on the outcomes of the rows whose categories were seen."
         )
     report.periods = None if by is None else _by_period(watch, by, names)
     return report
@@ -149,12 +149,16 @@ class _Watch:
         self._places = self.parts.of(self._rows.encoded)
         self._read, self._is_blank = view.predictor.features, functools.cache(self._rows.is_blank)
         self._is_rare = np.zeros(n_rows, bool)  # has a category too rare for the fit to have seen
-        self.sparse: list[str] = []  # columns with many such
         for place, profile in view.facts.get("profiles", {}).items():
             if profile.get("singles") and place in self._read:
                 self._is_rare |= self._is_unseen(place)
-                if profile["singles"] >= max(_MANY_SINGLES, _SINGLES_SHARE * view.facts["cases"]):
-                    self.sparse.append(view.features[place])
+        many = max(_MANY_CATEGORIES, self.parts.trained.sum() / _FEW_ROWS)
+        self.sparse = [
+            view.features[place]
+            for place in self._read
+            if len(view.schema.categories.get(place, ())) > many
+            and view.schema.kinds[place] == NOMINAL
+        ]
         self._truths = None if y is None else view.target.observe(y, n_rows)
         self.shown = view.positive if len(view.classes) == 2 else -1
         if y is not None and view.weighing.kind == RELATIVE:
@@ -164,7 +168,7 @@ class _Watch:
         places, cases, n_parts = self._places[rows], self.cases[rows], len(self.parts.rules)
         seen = np.bincount(places, cases, n_parts)
         overall = judged = shift_between(self.parts.trained, seen)
-        if self.sparse:  # the fit chose among them by luck, which its shares include
+        if self.sparse:  # the fit grouped their categories partly by luck, which its shares include
             judged = UNKNOWN
         elif (is_rare := self._is_rare[rows]).any():
             # Those are judged in their column, as no training row could go their way.

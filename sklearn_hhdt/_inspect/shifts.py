@@ -29,14 +29,14 @@ class Shift(NamedTuple):
 UNKNOWN = Shift(np.nan, np.nan, np.nan)
 
 
-def shift_between(trained: np.ndarray, seen: np.ndarray, spare: np.ndarray | float = 0.0) -> Shift:
-    """Of two sets of counts. ``spare`` adds, for the tests alone, what training may have missed."""
+def shift_between(trained: np.ndarray, seen: np.ndarray, moved: np.ndarray | float = 0.0) -> Shift:
+    """Of two sets of counts. ``moved`` shifts those of training, for the tests alone."""
     if np.isnan(trained).any() or not seen.any():
         return UNKNOWN
     before, after = (np.maximum(each / each.sum(), _LEAST_SHARE) for each in (trained, seen))
     psi = float((after - before) @ np.log(after / before))
-    is_filled = trained + spare + seen > 0
-    trained, seen = np.rint(trained + spare)[is_filled], seen[is_filled]
+    is_filled = trained + moved + seen > 0
+    trained, seen = np.rint(trained + moved)[is_filled], seen[is_filled]
     n, m = trained.sum(), seen.sum()
     # Fisher's test catches one small cell that changes much, and χ² many that change a little.
     cells = (
@@ -68,13 +68,14 @@ def shift_with_unseen(trained: np.ndarray, seen: np.ndarray, singles: float) -> 
     """
     if not singles:
         return shift_between(trained, seen)
-    n, spare = trained.sum(), np.zeros(len(seen))
-    most = singles + 2 * np.sqrt(singles * max(0, 1 - singles / n))
-    spare[-1] = n * min(most / max(n - most, 1), seen[-1] / max(seen[:-1].sum(), 1))
-    shift = shift_between(trained, seen, spare)
+    n_known, unseen = trained[:-2].sum(), seen[-1] / max(seen[:-2].sum() + seen[-1], 1)
+    share = min(1.0, singles / n_known)
+    allowed = min(unseen, share + 2 * np.sqrt(share * (1 - share) / n_known))
+    moved = allowed * np.append(-trained[:-2], [0, n_known])
+    shift = shift_between(trained, seen, moved)
     # Training overstates the cells that hold its singles, which adds at most their odds.
-    joined = shift_between(*(np.append(x[:-2].sum(), x[-2:]) for x in (trained, seen, spare)))
-    return shift._replace(excess=max(shift.excess - singles / max(n - singles, 1), joined.excess))
+    joined = shift_between(*(np.append(x[:-2].sum(), x[-2:]) for x in (trained, seen, moved)))
+    return shift._replace(excess=max(shift.excess - share / max(1 - share, 1e-9), joined.excess))
 
 
 def _chi_squared(trained: np.ndarray, seen: np.ndarray) -> float:

@@ -199,6 +199,18 @@ def test_many_rare_categories_are_steady_until_they_are_renamed(n_shops):
     assert hhdt.drift_report(model, X + "!").columns.loc["shop", "status"] == "act"
 
 
+@pytest.mark.filterwarnings("ignore:.*looks like an identifier")
+def test_remarks_that_never_recur_are_steady_until_more_rows_have_one():
+    def remarks(seed, share):
+        has_one = (rng := np.random.default_rng(seed)).random(600) < share
+        texts = [f"remark {code}" for code in rng.integers(1000, size=600)]
+        return pd.DataFrame({"remark": np.where(has_one, texts, None)}), 1.0 * has_one
+
+    model = HeadDTRegressor().fit(*remarks(0, 0.2))
+    assert {hhdt.drift_report(model, remarks(x, 0.2)[0]).status for x in range(1, 20)} == {"steady"}
+    assert hhdt.drift_report(model, remarks(20, 0.6)[0]).columns.loc["remark", "status"] == "act"
+
+
 def test_a_long_tail_of_categories_is_steady_with_outcomes_until_something_changes():
     shares, effects = 1 / np.arange(1, 1001), np.random.default_rng(0).normal(size=1000)
 
@@ -210,7 +222,7 @@ def test_a_long_tail_of_categories_is_steady_with_outcomes_until_something_chang
     models = [HeadDTRegressor().fit(*shops(seed, 300)) for seed in range(40)]
     reports = [hhdt.drift_report(x, *shops(100 + at, 5000)) for at, x in enumerate(models)]
     assert sum(report.status != "steady" for report in reports) <= 2
-    assert "Many categories of shop" in reports[0].notes[0]
+    assert "many categories of shop" in reports[0].notes[0]
     X, y = shops(200, 500)
     assert hhdt.drift_report(models[0], X, y + 2).status == "act"
     assert hhdt.drift_report(models[0], shops(200, 500, shares**3)[0]).status == "act"

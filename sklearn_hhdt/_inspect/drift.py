@@ -135,6 +135,16 @@ def _by_period(watch: "_Watch", by: Any, names: Any) -> Any:
     return pd.DataFrame(lines, pd.Index(labels.categories, name="period"))
 
 
+def _sparse_columns(view: TreeView | CardView, n_trained: float) -> list[str]:
+    """Those with many small categories; none if the leaves are all that there is to go by."""
+    schema, many = view.schema, max(_MANY_CATEGORIES, n_trained / _FEW_ROWS)
+    return [
+        view.features[place]
+        for place in (view.predictor.features if "profiles" in view.facts else ())
+        if schema.kinds[place] == NOMINAL and len(schema.categories[place]) > many
+    ]
+
+
 class _Watch:
     """Rows that are read once, of which any part can be compared with training."""
 
@@ -152,13 +162,7 @@ class _Watch:
         for place, profile in view.facts.get("profiles", {}).items():
             if profile.get("singles") and place in self._read:
                 self._is_rare |= self._is_unseen(place)
-        many = max(_MANY_CATEGORIES, self.parts.trained.sum() / _FEW_ROWS)
-        self.sparse = [
-            view.features[place]
-            for place in self._read
-            if len(view.schema.categories.get(place, ())) > many
-            and view.schema.kinds[place] == NOMINAL
-        ]
+        self.sparse = _sparse_columns(view, self.parts.trained.sum())
         self._truths = None if y is None else view.target.observe(y, n_rows)
         self.shown = view.positive if len(view.classes) == 2 else -1
         if y is not None and view.weighing.kind == RELATIVE:

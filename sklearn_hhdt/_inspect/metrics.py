@@ -145,12 +145,8 @@ def f1_weighted(true: np.ndarray, said: np.ndarray, cells: Cells) -> Measure:
     )
 
 
-def concordance(pairing: Pairing, cells: Cells) -> Measure:
-    """The cells are in the order of time."""
-    right, pairs = cells.weights @ (as_first := pairing.with_later_rows())
-    if pairs <= 0:
+def concordance(pairing: Pairing, events: np.ndarray, cells: Cells) -> Measure:
+    if np.isnan(value := pairing.concordance(np.nan)):
         return np.nan, np.nan, np.nan
-    own_right, own_pairs = (as_first + pairing.with_earlier_events()).T
-    variance = cells.squares @ (own_right - right / pairs * own_pairs) ** 2 / pairs**2
-    events = Cells(*(x * pairing.rows.events for x in cells))
-    return _of_a_chance(float(right / pairs), variance, events.n_effective)
+    n_events = (cells.weights @ events) ** 2 / (cells.squares @ events)
+    return _of_a_chance(value, cells.squares @ pairing.influences() ** 2, n_events)

@@ -152,12 +152,12 @@ def _of_amounts(
 
 def _of_times(y: np.ndarray, said: Said, weights: Any, are_counts: bool) -> dict[str, Measure]:
     rows = FollowUp(y, weights)
-    if not rows.weights @ rows.events:
+    if not rows.line.weights @ rows.line.events:
         raise ValueError("y has no events, so no model can be told from another.")
-    cells = _cells(rows.weights, are_counts)
-    found = {"concordance": metrics.concordance(Pairing(rows, said.answers[:, 0]), cells)}
+    cells = _cells(rows.line.weights if weights is None else weights, are_counts)
+    pairing = Pairing(rows, said.answers[:, 0])
+    found = {"concordance": metrics.concordance(pairing, 1.0 * y["event"], cells)}
     if said.survival_at is not None:
-        cells = cells if weights is None else _cells(weights, are_counts)
         found["integrated_brier"] = metrics.mean_loss(brier_by_row(rows, said.survival_at), cells)
     return found
 

@@ -1,4 +1,8 @@
-"""Passes over rows with times to an event. Only ``out`` and the `Crowd` are written."""
+"""Passes over rows with times to an event. The `Timeline` is only read.
+
+A crowd is the weight of some rows by the rank of their risk, as a complete binary tree: place 1 has
+the total, and place i the sum of 2i and 2i + 1. Every walk is as long, so none is mispredicted.
+"""
 
 import numpy as np
 
@@ -7,66 +11,90 @@ from .._compat.jit import inlined, kernel
 
 
 class Timeline(Bundle):
-    """Rows in the order of a sweep. At one time, events count as earlier than the censored."""
+    """Rows in the order of their ends, at one time the events first; and in that of any entries."""
 
     times: np.ndarray
     events: np.ndarray
-    ranks: np.ndarray  # of the risks
     weights: np.ndarray
-    entries: np.ndarray  # of the rows that enter late, in the order of the sweep
-    entering: np.ndarray  # and those rows
+    entries: np.ndarray
+    entry_weights: np.ndarray
 
 
-class Crowd(Bundle):
-    """The weight of some rows, by rank."""
+class Partners(Bundle):
+    """Of the rows in one of those orders."""
 
-    at: np.ndarray
-    below: np.ndarray  # a Fenwick tree, whose first place holds the total
+    leaves: np.ndarray  # their places in a crowd
+    out: np.ndarray  # a line for the weight of those that the risks have right, and one for all
 
 
 @kernel
-def count_pairs(line: Timeline, is_backward: bool, crowd: Crowd, out: np.ndarray) -> None:
-    """By row: the weight of those that it is paired with and outranks, and of all those.
+def count_pairs(
+    line: Timeline, entering: Partners, ending: Partners, at_risk: np.ndarray, died: np.ndarray
+) -> None:
+    """An event is paired with those still at risk; and any row with those that died before it.
 
-    Backward in time, an event is paired with the rows at risk that outlast it. Forward, a row is
-    paired with the events that it outlasts.
+    What is found at a row's entry is to be taken off what is found at its end.
     """
     start, late, n_rows = 0, 0, len(line.times)
     while start < n_rows:
         time, event, stop = line.times[start], line.events[start], start + 1
         while stop < n_rows and line.times[stop] == time and line.events[stop] == event:
             stop += 1
-        while late < len(line.entries) and (line.entries[late] >= time) == is_backward:
-            row, late = line.entering[late], late + 1
-            if is_backward:
-                _join(line.ranks[row], -line.weights[row], crowd)
-            else:
-                _ask(line.ranks[row], -1.0, crowd, out[row])
-        for row in range(start, stop if event or not is_backward else start):
-            _ask(line.ranks[row], 1.0, crowd, out[row])
-        for row in range(start, stop if event or is_backward else start):
-            _join(line.ranks[row], line.weights[row], crowd)
+        while late < len(line.entries) and line.entries[late] < time:
+            _join(entering.leaves[late], line.entry_weights[late], at_risk)
+            entering.out[0, late] = died[1] - _below(entering.leaves[late], died)
+            entering.out[1, late] = died[1]
+            late += 1
+        for row in range(start, stop):
+            _join(ending.leaves[row], -line.weights[row], at_risk)
+        for row in range(start, stop):
+            leaf = ending.leaves[row]
+            ending.out[0, row] = died[1] - _below(leaf, died) + event * _below(leaf, at_risk)
+            ending.out[1, row] = died[1] + event * at_risk[1]
+        for row in range(start, stop):
+            _join(ending.leaves[row], event * line.weights[row], died)
         start = stop
 
 
 @inlined
-def _join(rank: int, weight: float, crowd: Crowd) -> None:
-    below, place = crowd.below, rank + 1
-    crowd.at[rank] += weight
-    below[0] += weight
-    while place < len(below):
-        below[np.uint64(place)] += weight
-        place += place & -place
+def _join(leaf: int, weight: float, crowd: np.ndarray) -> None:
+    place = np.uint64(leaf)
+    while place:
+        crowd[place] += weight
+        place >>= np.uint64(1)
 
 
 @inlined
-def _ask(rank: int, sign: float, crowd: Crowd, out: np.ndarray) -> None:
-    below, lower, place = crowd.below, crowd.at[rank] / 2, rank
-    while place:
-        lower += below[np.uint64(place)]
-        place &= place - 1
-    out[0] += sign * lower
-    out[1] += sign * below[0]
+def _below(leaf: int, crowd: np.ndarray) -> float:
+    """With half of the ties."""
+    place, one = np.uint64(leaf), np.uint64(1)
+    total = crowd[place] / 2
+    while place > one:
+        total += crowd[place ^ one] * (place & one)
+        place >>= one
+    return total
+
+
+@kernel
+def hand_on(
+    line: Timeline, at_risk: float, times: np.ndarray, if_alive: np.ndarray, if_dead: np.ndarray
+) -> None:
+    """The share of the Kaplan-Meier curve that a unit of weight stands for.
+
+    That is written for the living at each of some times, and for each row that has an event.
+    Taking tied events one at a time gives the same curve.
+    """
+    level, late, at = 1.0, 0, 0
+    for row in range(len(line.times)):
+        end, weight = line.times[row], line.weights[row]
+        while at < len(times) and times[at] < end:
+            while late < len(line.entries) and line.entries[late] <= times[at]:
+                at_risk, late = at_risk + line.entry_weights[late], late + 1
+            if_alive[at], at = level / at_risk if at_risk > 0 else 0.0, at + 1
+        while late < len(line.entries) and line.entries[late] < end:
+            at_risk, late = at_risk + line.entry_weights[late], late + 1
+        if_dead[row] = line.events[row] * level / max(at_risk, weight) if weight else 0.0
+        level, at_risk = max(level - if_dead[row] * weight, 0.0), at_risk - weight
 
 
 class Spells(Bundle):

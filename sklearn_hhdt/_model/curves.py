@@ -17,10 +17,11 @@ def entries_of(y: np.ndarray) -> np.ndarray:
 
 def _count_up_to(times: np.ndarray, values: np.ndarray) -> np.ndarray:
     """A search is several times quicker in order, even with the sorting."""
-    counts = np.full(len(values), len(times), np.intp)
+    values, counts = values.copy(), np.full(len(values), len(times), np.intp)
     order = np.flatnonzero(values < times.max(initial=-np.inf))
-    order = order[values[order].argsort()]
-    counts[order] = times.searchsorted(values[order], "right")
+    order = order.take(values.take(order).argsort())
+    sizes = np.diff(values.take(order).searchsorted(times), prepend=0)
+    counts[order] = np.repeat(np.arange(len(times)), sizes)
     return counts
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.follow_up import Crowd, Spells, Timeline, count_pairs, squared_errors
+from .._kernels.follow_up import Partners, Spells, Timeline, count_pairs, hand_on, squared_errors
 from .curves import entries_of
 from .labels import read_times
 
@@ -15,91 +15,78 @@ _N_BRIER_TIMES = 20
 
 
 class FollowUp:
-    """Rows in the order of time, sorted once for both scores. At one time, events come first."""
+    """Rows, sorted once for both scores: by their ends, and by any entries."""
 
     def __init__(self, y: np.ndarray, weights: Any = None) -> None:
         # Times are not negative, so their bits order as they do, and one is spare.
         keys = y["time"].view(np.uint64) << np.uint64(1) | ~y["event"]
-        self.y, self.order = y, keys.argsort()
-        keys = keys.take(self.order)
-        self.times, self.events = (keys >> np.uint64(1)).view(float), keys & np.uint64(1) == 0
-        self.weights = self.sorted(weights) if weights is not None else np.ones(len(y))
-        entries = self.sorted(y["entry"]) if "entry" in (y.dtype.names or ()) else np.empty(0)
-        self.entering = entries.argsort()
-        self.entries = entries[self.entering]
-
-    def sorted(self, by_row: Any) -> np.ndarray:
-        return np.asarray(by_row, float).take(self.order)
-
-    def yet_to_enter(self, times: np.ndarray, side: Any = "left") -> Any:
-        """The weight of the rows that enter at these times or later; on the right, only later."""
-        if not len(self.entries):
-            return 0.0
-        return _from_each_on(self.weights[self.entering])[self.entries.searchsorted(times, side)]
-
-
-def _from_each_on(weights: np.ndarray) -> np.ndarray:
-    """With a last 0. It sums from the end, where sums are small."""
-    return np.append(weights, 0.0)[::-1].cumsum()[::-1]
+        entries = y["entry"].copy() if "entry" in (y.dtype.names or ()) else np.empty(0)
+        self.y, self.ending, self.entering = y, keys.argsort(), entries.argsort()
+        keys = keys.take(self.ending)
+        by_end, by_entry = (
+            np.ones(len(order)) if weights is None else np.asarray(weights, float).take(order)
+            for order in (self.ending, self.entering)
+        )
+        times, events = (keys >> np.uint64(1)).view(float), keys & np.uint64(1) == 0
+        self.line = Timeline(times, events, by_end, entries.take(self.entering), by_entry)
+        self.total, self.is_late = float(by_end.sum()), len(entries) > 0
 
 
 def concordance(y: Any, risks: Any, sample_weight: Any = None) -> float:
     """Of the pairs whose order is known, the share that the risks have right; a half if none."""
     rows = FollowUp(read_times(y, len(risks)), sample_weight)
-    as_first = Pairing(rows, np.asarray(risks)).with_later_rows()
-    right, pairs = np.einsum("i,ij->j", rows.weights, as_first)
-    return float(right / pairs) if pairs > 0 else 0.5
+    return Pairing(rows, np.asarray(risks)).concordance(0.5)
 
 
 class Pairing:
-    """The pairs of rows whose order is known. Its results are in the order of time.
-
-    They have two columns: the weight of a row's partners that the risks have right, and of all.
-    """
+    """The pairs of rows whose order is known."""
 
     def __init__(self, rows: FollowUp, risks: np.ndarray) -> None:
         import pandas as pd
 
         places, levels = pd.factorize(risks, use_na_sentinel=False)
-        ranks = np.empty(len(levels), np.intp)
-        ranks[levels.argsort()] = np.arange(len(levels))
-        self.rows, self._ranks, self._n_ranks = rows, ranks[places.take(rows.order)], len(levels)
+        size, leaves = 1 << (len(levels) - 1).bit_length(), np.empty(len(levels), np.uint32)
+        leaves[levels.argsort()] = size + np.arange(len(levels))
+        leaves, line, self._rows = leaves.take(places), rows.line, rows
+        self._entering, self._ending = (
+            Partners(leaves.take(order), np.empty((2, len(order))))
+            for order in (rows.entering, rows.ending)
+        )
+        at_risk, died = np.zeros((2, 2 * size))
+        if not rows.is_late:
+            at_risk += np.bincount(self._ending.leaves, line.weights, 2 * size)
+            while size := size // 2:
+                at_risk[size : 2 * size] = at_risk[2 * size : 4 * size].reshape(-1, 2).sum(axis=1)
+        count_pairs(line, self._entering, self._ending, at_risk, died)
+        twice = np.einsum("ij,j", self._ending.out, line.weights)  # once from each side
+        twice -= np.einsum("ij,j", self._entering.out, line.entry_weights)
+        self._right, self._n_pairs = twice / 2
+        # A crowd that all have left keeps some rounding.
+        self._has_pairs = self._n_pairs > 1e-13 * rows.total * died[1]
 
-    def with_later_rows(self) -> np.ndarray:
-        """For the rows with an event."""
-        rows = self.rows
-        late = len(rows.order) - 1 - rows.entering
-        parts = rows.times, rows.events, self._ranks, rows.weights, rows.entries, late
-        return self._count(Timeline(*(part[::-1].copy() for part in parts)), True)[::-1]
+    def concordance(self, otherwise: float) -> float:
+        return float(np.clip(self._right / self._n_pairs, 0, 1)) if self._has_pairs else otherwise
 
-    def with_earlier_events(self) -> np.ndarray:
-        rows, ranks = self.rows, self._n_ranks - 1 - self._ranks
-        line = Timeline(rows.times, rows.events, ranks, rows.weights, rows.entries, rows.entering)
-        return self._count(line, False)
-
-    def _count(self, line: Timeline, is_backward: bool) -> np.ndarray:
-        found = np.zeros((len(line.times), 2))
-        count_pairs(line, is_backward, Crowd(*np.zeros((2, self._n_ranks + 1))), found)
-        return found
+    def influences(self) -> np.ndarray:
+        """In the order of ``y``: how far the concordance moves with each row's weight."""
+        rows, by_row = self._rows, np.empty(len(self._rows.y))
+        factors = np.array([1, -self._right / self._n_pairs]) / self._n_pairs
+        by_row[rows.ending] = factors @ self._ending.out
+        np.subtract.at(by_row, rows.entering, factors @ self._entering.out)
+        return by_row
 
 
 def brier_by_row(rows: FollowUp, survival_at: SurvivalAt) -> np.ndarray:
     """Losses, in the order of ``y``, whose weighted mean is the integrated score.
 
     As in the rows' own Kaplan-Meier curve, the censored hand their weight on to those at risk.
-    Taking tied events one at a time gives the same curve.
     """
-    remaining, losses = _from_each_on(rows.weights), np.empty(len(rows.y))
-    times, total = _brier_times(rows), remaining[0]
-    at_risk = np.maximum(remaining[:-1] - rows.yet_to_enter(rows.times), rows.weights + 1e-300)
-    if_dead = rows.events / at_risk
-    levels = np.append(1.0, np.cumprod(1 - if_dead * rows.weights))
-    losses[rows.order] = np.where(rows.weights > 0, if_dead, 0) * levels[:-1] * total
-    gone = rows.times.searchsorted(times, "right")
-    alive = remaining[gone] - rows.yet_to_enter(times, "right")
-    if_alive = total * levels[gone] / np.where(alive > 0, alive, np.inf)
+    times, (if_dead, losses) = _brier_times(rows.line), np.empty((2, len(rows.y)))
+    if_alive = np.zeros(len(times))
+    hand_on(rows.line, 0.0 if rows.is_late else rows.total, times, if_alive, if_dead)
+    losses[rows.ending] = if_dead
     spans = np.diff(times, prepend=times[0]) + np.diff(times, append=times[-1]) + 1e-300
-    says = np.array([spans * if_alive, spans]) / spans.sum()
+    says = np.array([spans * if_alive, spans]) / spans.sum() * rows.total
     start = 0
     for survival in survival_at(tuple(times.tolist())):
         y = rows.y[start : start + len(survival)]
@@ -109,8 +96,8 @@ def brier_by_row(rows: FollowUp, survival_at: SurvivalAt) -> np.ndarray:
     return losses
 
 
-def _brier_times(rows: FollowUp) -> np.ndarray:
+def _brier_times(line: Timeline) -> np.ndarray:
     """Evenly spaced over the middle 80% of the rows' follow-up, by weight."""
-    passed = rows.weights.cumsum()
-    first, last = rows.times[passed.searchsorted(np.array([0.1, 0.9]) * passed[-1] * (1 - 1e-12))]
+    passed = line.weights.cumsum()
+    first, last = line.times[passed.searchsorted(np.array([0.1, 0.9]) * passed[-1] * (1 - 1e-12))]
     return np.linspace(first, last, _N_BRIER_TIMES)

@@ -152,6 +152,16 @@ def test_concordance_counts_pairs_as_defined(seed):
     assert model.score(X, y, weights) == pytest.approx(right / pairs)
 
 
+def test_rows_that_are_never_at_risk_together_have_a_concordance_of_a_half():
+    X, y = survival_table(0, 200)
+    model = ScorecardSurvival(teacher=None).fit(X, y)
+    # Each event comes after the censored of its period, and before the next period's entries.
+    period, is_last = np.divmod(np.arange(200), 4)[0], np.arange(200) % 4 == 3
+    apart = pd.DataFrame({"event": is_last, "time": 3 * period + 1 + is_last, "entry": 3 * period})
+    for seed in range(10):
+        assert model.score(X, apart, np.random.default_rng(seed).exponential(size=200)) == 0.5
+
+
 @each_shape
 def test_a_log_rank_test_is_only_for_other_rows(kind):
     (X, y), (new, truth) = survival_table(0), survival_table(1, 60)

@@ -7,7 +7,7 @@ the total, and place i the sum of 2i and 2i + 1. Every walk is as long, so none 
 import numpy as np
 
 from .._compat.bundle import Bundle
-from .._compat.jit import inlined, kernel
+from .._compat.jit import inlined, kernel, vectorised
 
 
 class Timeline(Bundle):
@@ -102,21 +102,31 @@ class Spells(Bundle):
 
     entries: np.ndarray
     ends: np.ndarray
+    if_dead: np.ndarray  # the factor on its errors once it is gone
+    out: np.ndarray
 
 
 @kernel
-def squared_errors(
-    survival: np.ndarray, times: np.ndarray, says: np.ndarray, spells: Spells, out: np.ndarray
+def add_squared_errors(
+    survival: np.ndarray, times: np.ndarray, says: np.ndarray, spells: Spells, room: np.ndarray
 ) -> None:
-    """Brier's, by row. ``out`` comes with the factor on a row's errors once it is gone.
-
-    ``says`` has a line of weights by time for the living, and one for the dead.
-    """
-    for row in range(len(survival)):
-        entry, end, alive, dead = spells.entries[row], spells.ends[row], 0.0, 0.0
+    """Brier's, by row. ``says`` has a line of weights by time for the living, and for the dead."""
+    for start in range(0, len(survival), len(room)):
+        block = survival[start : start + len(room)]
+        said = room[: len(block)]
         for at in range(len(times)):
-            if end <= times[at]:
-                dead += says[1, at] * survival[row, at] ** 2
-            elif entry <= times[at]:
-                alive += says[0, at] * (1 - survival[row, at]) ** 2
-        out[row] = alive + out[row] * dead
+            for row in range(len(block)):
+                said[row] = block[row, at]
+            _add_errors_at(times[at], said, says[0, at], says[1, at], spells, start)
+
+
+@vectorised
+def _add_errors_at(
+    time: float, said: np.ndarray, alive: float, dead: float, spells: Spells, start: int
+) -> None:
+    entries, ends = spells.entries[start:], spells.ends[start:]
+    if_dead, out = spells.if_dead[start:], spells.out[start:]
+    for row in range(len(said)):
+        is_gone, has_entered = ends[row] <= time, entries[row] <= time
+        error, as_dead = said[row] - (0.0 if is_gone else 1.0), dead * if_dead[row]
+        out[row] += error * error * (as_dead if is_gone else alive if has_entered else 0.0)

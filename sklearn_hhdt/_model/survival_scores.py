@@ -5,13 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.follow_up import Partners, Spells, Timeline, count_pairs, hand_on, squared_errors
+from .._kernels.follow_up import (
+    Partners,
+    Spells,
+    Timeline,
+    add_squared_errors,
+    count_pairs,
+    hand_on,
+)
 from .curves import entries_of
 from .labels import read_times
 
 # From some times to the survival of all rows, in blocks of rows that have a column for each time.
 SurvivalAt = Callable[[tuple[float, ...]], Iterable[np.ndarray]]
-_N_BRIER_TIMES = 20
+_N_BRIER_TIMES, _ROWS_IN_CACHE = 20, 256
 
 
 class FollowUp:
@@ -81,17 +88,17 @@ def brier_by_row(rows: FollowUp, survival_at: SurvivalAt) -> np.ndarray:
 
     As in the rows' own Kaplan-Meier curve, the censored hand their weight on to those at risk.
     """
-    times, (if_dead, losses) = _brier_times(rows.line), np.empty((2, len(rows.y)))
+    times, (by_end, if_dead, losses) = _brier_times(rows.line), np.zeros((3, len(rows.y)))
     if_alive = np.zeros(len(times))
-    hand_on(rows.line, 0.0 if rows.is_late else rows.total, times, if_alive, if_dead)
-    losses[rows.ending] = if_dead
+    hand_on(rows.line, 0.0 if rows.is_late else rows.total, times, if_alive, by_end)
+    if_dead[rows.ending] = by_end
     spans = np.diff(times, prepend=times[0]) + np.diff(times, append=times[-1]) + 1e-300
     says = np.array([spans * if_alive, spans]) / spans.sum() * rows.total
     start = 0
     for survival in survival_at(tuple(times.tolist())):
         y = rows.y[start : start + len(survival)]
-        spells = Spells(entries_of(y).copy(), y["time"].copy())
-        squared_errors(survival, times, says, spells, losses[start:])
+        spells = Spells(entries_of(y).copy(), y["time"].copy(), if_dead[start:], losses[start:])
+        add_squared_errors(survival, times, says, spells, np.empty(_ROWS_IN_CACHE))
         start += len(y)
     return losses
 

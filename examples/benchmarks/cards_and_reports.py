@@ -71,11 +71,12 @@ for model, truth in [
     (hhdt.ScorecardSurvival(teacher=None), late),
     (hhdt.HeadDTSurvival(max_leaf_nodes=16, teacher=None), late),
 ]:
-    unit = study.seconds(partial(model.fit(X[:5_000], truth[:5_000]).predict, X), 5)
-    for report in (hhdt.performance_report, hhdt.drift_report):
-        ratio = study.seconds(partial(report, model, X, truth), 5) / unit
-        name = type(model).__name__ + " with late entry" * (truth is late)
-        print(f"{report.__name__} of a {name}: {ratio:.0f} times predict")
+    works = [partial(model.fit(X[:5_000], truth[:5_000]).predict, X)]
+    works += [partial(x, model, X, truth) for x in (hhdt.performance_report, hhdt.drift_report)]
+    # They take turns, so that a busy spell of the machine does not fall on one alone.
+    unit, *reports = np.min([list(map(study.seconds, works)) for _ in range(15)], axis=0)
+    name = type(model).__name__ + " with late entry" * (truth is late)
+    print(f"Performance and drift of a {name}: {np.round(reports / unit, 1)} times predict")
 
 tree = hhdt.HeadDTSurvival(teacher=None, max_leaf_nodes=8).fit(*survival(500))
 own = fit_seconds(tree, *survival(20_000))

@@ -148,5 +148,5 @@ def f1_weighted(true: np.ndarray, said: np.ndarray, cells: Cells) -> Measure:
 def concordance(pairing: Pairing, events: np.ndarray, cells: Cells) -> Measure:
     if np.isnan(value := pairing.concordance(np.nan)):
         return np.nan, np.nan, np.nan
-    n_events = (cells.weights @ events) ** 2 / (cells.squares @ events)
+    n_events = Cells(*(each * events for each in cells)).n_effective
     return _of_a_chance(value, cells.squares @ pairing.influences() ** 2, n_events)

@@ -156,7 +156,7 @@ def _of_times(y: np.ndarray, said: Said, weights: Any, are_counts: bool) -> dict
         raise ValueError("y has no events, so no model can be told from another.")
     cells = _cells(rows.line.weights if weights is None else weights, are_counts)
     pairing = Pairing(rows, said.answers[:, 0])
-    found = {"concordance": metrics.concordance(pairing, 1.0 * y["event"], cells)}
+    found = {"concordance": metrics.concordance(pairing, y["event"], cells)}
     if said.survival_at is not None:
         found["integrated_brier"] = metrics.mean_loss(brier_by_row(rows, said.survival_at), cells)
     return found

@@ -12,6 +12,7 @@ from .._data.columns import NOMINAL
 from .._data.frames import Categorical, Instants
 from .._data.inputs import read_weights
 from .._induction.data.survey import tally_bins
+from .._model.curves import rows_by_group
 from .._model.intervals import TAIL, Groups
 from .._model.weighing import RELATIVE
 from .._view.card_view import CardView, view_of
@@ -113,9 +114,8 @@ def _by_period(watch: "_Watch", by: Any, names: Any) -> Any:
     labels = pd.Categorical(by)
     if (labels.codes < 0).any():
         raise ValueError(f"by has no label for {np.sum(labels.codes < 0):,} of {n_rows:,} rows.")
-    order, lines = np.argsort(labels.codes, kind="stable"), []
-    ends = np.bincount(labels.codes, minlength=len(labels.categories)).cumsum()
-    for label, rows in zip(labels.categories, np.split(order, ends[:-1]), strict=True):
+    periods, lines = rows_by_group(labels.codes, len(labels.categories)), []
+    for label, rows in zip(labels.categories, periods, strict=True):
         if not len(rows):
             raise ValueError(
                 f"The period {label!r} has no rows. Remove it from the categories of by."
@@ -175,7 +175,7 @@ class _Watch:
         if self.sparse:  # the fit grouped their categories partly by luck, which its shares include
             judged = UNKNOWN
         elif (is_rare := self._is_rare[rows]).any():
-            # Those are judged in their column, as no training row could go their way.
+            # Rare categories are judged in their column, as no training row could go their way.
             familiar = np.bincount(places, cases * ~is_rare, n_parts)
             judged = shift_between(self.parts.trained, familiar)
         columns, shifts, n_tests = [], [judged], 1 + len(self._read)
@@ -201,8 +201,9 @@ class _Watch:
 
     def _familiar(self, rows: Any) -> np.ndarray:
         """Those of some rows that have weight, and no category too rare to have been seen."""
-        is_kept = ~self._is_rare if self.weights is None else ~self._is_rare & (self.weights > 0)
-        return np.arange(len(is_kept))[rows][is_kept[rows]]
+        rows = np.arange(len(self.cases))[rows] if isinstance(rows, slice) else rows
+        rows = rows[~self._is_rare[rows]]
+        return rows if self.weights is None else rows[self.weights[rows] > 0]
 
     def _edges(self, place: int) -> list[float]:
         """Those of training, between the ends of its range."""

@@ -16,8 +16,8 @@ from .._data.columns import NOMINAL
 from .._estimators.scorecards import ScorecardRegressor
 from .._model.losses import LOG
 from .._search.data.dataset import Dataset
-from .._view.view import TreeView
-from .halves import AGREEING, draw_half, fitted_on, for_half
+from .._view.view import ModelView
+from .halves import AGREEING, draw_half, fitted_on
 from .rows import read_rows
 
 _MAX_RULES, _MAX_INTERACTIONS = 20, 6
@@ -46,7 +46,7 @@ class Population(NamedTuple):
         return rows, given._replace(X=X, labels=labels, weights=weights)
 
 
-def population_like(view: TreeView, dataset: Dataset, held_out: np.ndarray) -> Population:
+def population_like(view: ModelView, dataset: Dataset, held_out: np.ndarray) -> Population:
     """It expects what the best of two cards and the tree does, by Schwarz's criterion.
 
     The tree is judged by ``held_out``: what refits predict for rows that they have not seen.
@@ -81,13 +81,13 @@ class Rehearsal(NamedTuple):
     by_halves: float  # the agreement that they give
 
 
-def rehearse(model: Any, population: Population, seed: int) -> Rehearsal:
+def rehearse(model: Any, for_half: Any, population: Population, seed: int) -> Rehearsal:
     rows, sample = population.draw(seed)
     whole = fitted_on(model, sample, np.arange(len(rows)), seed).predict(population.dataset.X)
     agreements = []
     for is_second in (False, True):
         is_drawn = draw_half(sample, seed, is_second)
-        half = fitted_on(for_half(model), sample, np.flatnonzero(is_drawn), seed ^ 1)
+        half = fitted_on(for_half, sample, np.flatnonzero(is_drawn), seed ^ 1)
         differ = sample.target.differ(whole[rows], half.predict(sample.X), AGREEING, sample.y)
         agreements.append(1 - np.average(differ, weights=~is_drawn + 1e-9))
     return Rehearsal(rows, whole, float(np.mean(agreements)))

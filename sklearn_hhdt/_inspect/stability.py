@@ -122,14 +122,17 @@ def check_stability(
         columns[name] = counts.reindex(columns.index, fill_value=0) / n_resamples
     columns["in_model"] = columns.index.isin(tests["column"][tests["resample"] < 0])
     fits = list(zip(predictions, are_drawn, strict=True))
-    if isinstance(view, TreeView) and isinstance(view.target, Amounts) and groups is None:
-        population = population_like(view, dataset, _held_out(own, fits))
-        jobs = [delayed(rehearse)(clone(model), population, x) for x in seeds[n_resamples:]]
-        rehearsals = _run(jobs, n_jobs, "Rehearsing on made-up samples", verbose)
-        by_row = _agreement_by_row(view, dataset.y, [((own, True), fit) for fit in fits])
-        by_row = corrected(by_row, dataset, rehearsals)
+    rehearses = isinstance(view, TreeView) and isinstance(view.target, Amounts) and groups is None
+    if not rehearses and _fills_its_budget(view) and len(fits) > 1:
+        pairs = _among_themselves(fits)
     else:
-        by_row = _agreement_by_row(view, dataset.y, _pairs(view, own, fits))
+        pairs = [((own, True), fit) for fit in fits]
+    by_row = _agreement_by_row(view, dataset.y, pairs)
+    if rehearses:
+        population, whole = population_like(view, dataset, _held_out(own, fits)), clone(model)
+        jobs = [delayed(rehearse)(whole, unfitted, population, x) for x in seeds[n_resamples:]]
+        rehearsals = _run(jobs, n_jobs, "Rehearsing on made-up samples", verbose)
+        by_row = corrected(by_row, dataset, rehearsals)
     agreement = np.average(by_row, weights=dataset.weights if are_counts else None)
     if dataset.origins is not None:
         by_row = Groups(dataset.origins, len(given.y), dataset.weights, True).mean(by_row)
@@ -148,13 +151,15 @@ def _held_out(own: np.ndarray, fits: list[Any]) -> np.ndarray:
     return np.select([~has_seen for _, has_seen in fits[:2]], [said for said, _ in fits[:2]], own)
 
 
-def _pairs(view: TreeView | CardView, own: np.ndarray, fits: list[Any]) -> list[Any]:
+def _fills_its_budget(view: TreeView | CardView) -> bool:
     budget = getattr(view.estimator, "max_leaf_nodes", None)
-    if budget and view.estimator.get_n_leaves() >= budget and len(fits) > 1:
-        # With the other half of the same draw, and with a half of the next.
-        others = ((at, other) for at in range(len(fits)) for other in (at ^ 1, at + 2))
-        return [(fits[at], fits[other]) for at, other in others if other < len(fits)]
-    return [((own, True), fit) for fit in fits]
+    return bool(budget and view.estimator.get_n_leaves() >= budget)
+
+
+def _among_themselves(fits: list[Any]) -> list[Any]:
+    """Each with the other half of the same draw, and with a half of the next."""
+    others = ((at, other) for at in range(len(fits)) for other in (at ^ 1, at + 2))
+    return [(fits[at], fits[other]) for at, other in others if other < len(fits)]
 
 
 def _agreement_by_row(view: TreeView | CardView, y: np.ndarray, pairs: list[Any]) -> np.ndarray:

@@ -1,4 +1,6 @@
+import gc
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -56,7 +58,7 @@ def test_backends_agree_and_data_travels_once(cls, backend, request, tmp_path):
         request.getfixturevalue("client")
     with joblib.parallel_config(backend=backend):
         assert_same_search(cls(n_jobs=2, **SMALL).fit(traced(str(tmp_path)), y), expected)
-    # Dask may move the task that brings the data, and then copy its result back.
+    # Dask may move a task away from a worker that has just been sent the data for it.
     allowed = {"threading": [0], "loky": [1], "dask": [1, 2]}[backend]
     assert max(arrivals(tmp_path), default=0) in allowed
 
@@ -70,9 +72,9 @@ def test_a_regression_search_on_dask_equals_one_here(params, client):
     assert tasks.data
 
 
-class KillWorker(FitCallback):
-    def __init__(self, pid):
-        self.pid = pid
+class BeforeEachGeneration(FitCallback):
+    def __init__(self, act):
+        self.act = act
 
     def setup(self, estimator, context):
         pass
@@ -80,8 +82,23 @@ class KillWorker(FitCallback):
     teardown = on_fit_task_end = setup
 
     def on_fit_task_begin(self, estimator, context):
-        if context.task_id == 2:
-            os.kill(self.pid, 9)
+        self.act(context.task_id)
+
+
+def test_data_stays_on_dask_workers_for_a_search_and_no_longer(client, tmp_path):
+    def n_workloads():
+        gc.collect()
+        return sum(type(thing).__name__ == "Workload" for thing in gc.get_objects())
+
+    # Dask drops the spare copies of a result every few seconds; here, at every chance.
+    search = ESCGESearch(**SMALL | {"n_generations": 10})
+    search.set_callbacks(BeforeEachGeneration(lambda _: client.amm.run_once()))
+    with joblib.parallel_config(backend="dask"):
+        search.fit(traced(str(tmp_path)), y)
+    assert max(arrivals(tmp_path)) in (1, 2)
+    deadline = time.time() + 30
+    while any(client.run(n_workloads).values()):
+        assert time.time() < deadline
 
 
 @pytest.mark.parametrize("cls", SEARCHES)
@@ -90,8 +107,9 @@ def test_a_killed_dask_worker_changes_nothing(cls, client):
     assert expected.history_["n_candidates"][1] < expected.history_["n_candidates"][4]
     client.wait_for_workers(2)
     victim = min(client.run(os.getpid).values())
+    killer = BeforeEachGeneration(lambda number: number == 2 and os.kill(victim, 9))
     with joblib.parallel_config(backend="dask"):
-        assert_same_search(cls(**SMALL).set_callbacks(KillWorker(victim)).fit(X, y), expected)
+        assert_same_search(cls(**SMALL).set_callbacks(killer).fit(X, y), expected)
     assert victim not in client.run(os.getpid).values()
 
 

@@ -108,6 +108,15 @@ def test_a_poisson_search_deals_its_few_events():
         search.fit(X, y * (np.arange(200) < 3))
 
 
+@pytest.mark.parametrize("loss", ["poisson", "gamma"])
+def test_a_test_part_of_one_value_is_named_and_the_advice_works(loss):
+    X, y = np.arange(9.0)[:, None], [0.1, 0.1, 0.1, 1, 2, 3, 4, 5, 6]
+    search = MOHeadDTSearch(HeadDTRegressor(loss=loss, teacher=None), cv=3)
+    with pytest.raises(ValueError, match=r"y is 0\.1 in all 3 row.*neg_mean_poisson_deviance"):
+        search.fit(X, y)
+    assert search.set_params(scoring="neg_mean_poisson_deviance").fit(X, y).best_score_ < 0
+
+
 def test_the_loss_sets_the_tag_and_the_score():
     X, y = amount_table(0, 100)
     assert get_tags(HeadDTRegressor(loss="poisson")).target_tags.positive_only

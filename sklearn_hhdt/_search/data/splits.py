@@ -46,12 +46,8 @@ def make_splits(dataset: Dataset, cv: Any, seed: int, scorings: list[Any]) -> li
             n_classes = len(dataset.labels.classes)
             is_strict = any(needs_every_class(each, n_classes) for each in scorings)
             splits = _own_splits(dataset, cv, seed, is_strict)
-        if needs_events and not all(dataset.y[test].any() for _, test in splits):
-            raise ValueError(
-                f"y has events in {np.count_nonzero(dataset.y)} row(s), but the share of deviance "
-                f"explained needs some in each of the {len(splits)} test part(s). Our own folds, "
-                f"of cv=None, deal them out if there are {N_FOLDS}. With fewer, fit one tree."
-            )
+        if needs_events:
+            _check_for_deviance(dataset.y, splits)
         if is_strict and (code := _untested_class(dataset, splits)) is not None:
             raise ValueError(
                 f"The scorer needs every class in every test part, but one lacks the class "
@@ -60,6 +56,23 @@ def make_splits(dataset: Dataset, cv: Any, seed: int, scorings: list[Any]) -> li
                 "that class, or score by 'neg_log_loss' or 'f1_weighted'."
             )
         return splits
+
+
+def _check_for_deviance(y: np.ndarray, splits: list[Split]) -> None:
+    """A share of the deviance of the mean can be explained only where there is some."""
+    if not all(y[test].any() for _, test in splits):
+        raise ValueError(
+            f"y has events in {np.count_nonzero(y)} row(s), but the share of deviance "
+            f"explained needs some in each of the {len(splits)} test part(s). Our own folds, "
+            f"of cv=None, deal them out if there are {N_FOLDS}. With fewer, fit one tree."
+        )
+    for _, test in splits:
+        if not np.ptp(y[test]):
+            raise ValueError(
+                f"y is {y[test[0]]:g} in all {len(test)} row(s) of a test part, so there is no "
+                "deviance to explain. Use fewer folds, or a loss as the score, such as "
+                "scoring='neg_mean_poisson_deviance'."
+            )
 
 
 def _untested_class(dataset: Dataset, splits: list[Split]) -> int | None:

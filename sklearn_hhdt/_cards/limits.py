@@ -41,7 +41,8 @@ class Limits:
             else []
         )
         is_new = table[:, -1] > 0 if rules[-1].kind != SLOPE else counts < 0
-        return bool(np.append(bands, totals[is_new]).min(initial=np.inf) >= self._design.floor)
+        sizes = [*bands, *totals[is_new], counts.sum()]  # the last meet any further step
+        return bool(min(sizes) >= self._design.floor)
 
     def cost(self, rules: Rules) -> float:
         features = {*self._design.required, *(x for rule in rules for x in rule.features)}

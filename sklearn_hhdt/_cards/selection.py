@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.columns import NOMINAL
 from .._model.cards import GROUP, SLOPE, STEP, Rule
-from .bands import given_rules, sharpened
+from .bands import given_rules, sharpened, with_condition_moved
 from .bins import OrderedColumn, binner, opposite
 from .design import Design
 from .gains import Offers, Scan, Screen, ridge_of
@@ -174,8 +174,11 @@ class Selection:
         return [feature for feature in sorted(wanted) if is_open[feature]]
 
     def _conditions(self, stage: Stage, plain: Offers) -> list[Rule]:
-        """The steps that are there, and one near the middle of each of the best other columns."""
-        steps = [rule for rule in stage.rules if rule.kind in (STEP, GROUP) and rule.when is None]
+        """The card's steps and further steps, and one near the middle of the best other columns."""
+        steps: list[Rule] = []
+        for step in (x for rule in stage.rules for x in (rule.when, rule._replace(when=None))):
+            if step and step.kind in (STEP, GROUP) and not {step, opposite(step)} & {*steps}:
+                steps.append(step)
         for at in np.argsort(-plain.gains[:, 0].round(9), kind="stable").tolist():
             rule = plain.rules[at]
             if rule.kind in (STEP, GROUP) and all(x.feature != rule.feature for x in steps):
@@ -247,6 +250,7 @@ class Selection:
 
     def _sharpened(self, stage: Stage) -> Stage:
         """With the cuts of its steps at their best places between the bins."""
+        stage = self._reconditioned(stage)
         rules = list(stage.rules)
         for at in range(self.limits.n_held(stage.rules), len(rules)):
             if rules[at].kind == STEP:
@@ -256,6 +260,23 @@ class Selection:
                 )
                 if moved != rules[at] and self.limits.allow((*rules[:at], *rules[at + 1 :], moved)):
                     rules[at] = moved
-        if tuple(rules) == stage.rules:
+        return self._recut(stage, tuple(rules))
+
+    def _reconditioned(self, stage: Stage) -> Stage:
+        """A further step is offered at one cut only, and finds its own once it has rules."""
+        for at in range(len(stage.rules)):
+            if (when := stage.rules[at].when) and when.kind == STEP:
+                column, taught = self.column(when.feature), self.lesson.taught
+                rules = with_condition_moved(
+                    stage.rules, at, column, taught, stage.fit, stage.noise
+                )
+                moved = [place for place, rule in enumerate(rules) if rule != stage.rules[place]]
+                if all(self.limits.allow((*rules[:x], *rules[x + 1 :], rules[x])) for x in moved):
+                    stage = self._recut(stage, rules)
+        return stage
+
+    def _recut(self, stage: Stage, rules: tuple[Rule, ...]) -> Stage:
+        """The same rules but for their cuts, fitted from the points that they have."""
+        if rules == stage.rules:
             return stage
-        return self._fitted(tuple(rules), stage.charges, stage._replace(rules=tuple(rules)))
+        return self._fitted(rules, stage.charges, stage._replace(rules=rules))

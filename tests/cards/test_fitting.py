@@ -98,6 +98,24 @@ def test_an_interaction_is_found_without_main_effects():
     assert 1 <= sum(rule.when is not None for rule in crossed._predictor.card.rules) <= 2
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_further_step_finds_its_own_cut(seed):
+    rng = np.random.default_rng(seed)
+    X, new = rng.random((2, 2000, 4))
+    corner, new_corner = (3.0 * ((x[:, 0] > 0.8) & (x[:, 1] < 0.3)) for x in (X, new))
+    card = ScorecardRegressor(max_rules=1, interactions=1).fit(X, corner + rng.normal(0, 0.5, 2000))
+    assert card.score(new, new_corner) > 0.95
+
+
+@pytest.mark.parametrize("floor", [5, 780])
+def test_a_further_step_moves_no_further_than_the_floor_allows(floor):
+    X = np.random.default_rng(0).random((2000, 2))
+    y = np.where(X[:, 0] > 0.62, 4 * X[:, 1], 0.0)
+    card = ScorecardRegressor(max_rules=2, interactions=2, min_samples_leaf=floor).fit(X, y)
+    assert min(x.when.of(X).sum() for x in card._predictor.card.rules if x.when) >= floor
+    assert (card.score(X, y) > 0.99) == (floor < np.sum(X[:, 0] > 0.62))
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_constraints_hold_for_every_input_also_after_edits(seed):
     X, level, rng = table(seed)

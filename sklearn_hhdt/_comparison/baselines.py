@@ -22,7 +22,7 @@ from .._meta import final_step, target_of
 from .._model.curves import RiskSets, breslow
 from .._model.losses import HAZARD
 from .._model.targets import Amounts, Classes, Target
-from .._teaching.ensemble import Encoder
+from .._teaching.encoder import Encoder
 from .._teaching.hazards import fit_cox
 from .._view.unwrapping import innermost
 

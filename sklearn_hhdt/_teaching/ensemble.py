@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 from .._data.encoding import Encoded
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
+from .encoder import Encoder
 from .forests import Planter, Trees
 from .hazards import fit_hazards
 from .linear import Linear, fit_logistic, fit_ridge
@@ -16,7 +17,6 @@ from .linear import Linear, fit_logistic, fit_ridge
 # A probability needs more votes than a class does, and an amount fewer.
 _TREES_FOR_RISKS, _TREES_FOR_CLASSES, _TREES_FOR_AMOUNTS = 50, 25, 16
 # These bound the time and the memory on any table.
-_MAX_CATEGORIES = 32  # of a column, that get an indicator each
 _MAX_ROWS, _MAX_CELLS, _MIN_ROWS = 30_000, 3_000_000, 100
 _MAX_ROWS_OF_A_MEMBER = 5_000  # of one tree, or of the regression
 _MAX_ANSWERS_OF_A_TREE = 100_000  # leaves × classes
@@ -24,41 +24,7 @@ _MAX_CLASSES_OF_REGRESSION = 50
 # Boosting needs many rows, and costs much for each column and class.
 _BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
 _DEEP_BOOSTING_ROWS = 10_000  # so many show how more than three columns interact
-_LARGEST, _RIDGE = 1e100, 10.0
-
-
-class Encoder:
-    """Standardised numbers with their tails drawn in, and indicators of gaps and categories."""
-
-    def __init__(self, X: np.ndarray, n_values: np.ndarray, keeps_tails: bool = False) -> None:
-        self._bend: Any = np.asarray if keeps_tails else np.arcsinh
-        self._numeric = np.flatnonzero(n_values < 0)
-        values = self._numbers(X)
-        gaps = np.isnan(values)
-        self._with_gaps = self._numeric[gaps.any(axis=0)]
-        n_known = np.maximum((~gaps).sum(axis=0), 1)
-        self._centres = np.nansum(values, axis=0) / n_known
-        self._spreads = np.sqrt(np.nansum((values - self._centres) ** 2, axis=0) / n_known)
-        self._spreads[self._spreads == 0] = 1
-        places, codes = list[int](), list[int]()
-        for place in np.flatnonzero(n_values >= 0).tolist():
-            sizes = np.bincount(np.fmax(X[:, place], -1).astype(np.intp) + 1)
-            n_repeated = min(_MAX_CATEGORIES, max(1, (sizes > 1).sum()))
-            most = n_repeated if np.count_nonzero(sizes) > 2 else 1
-            common = np.argsort(-sizes, kind="stable")[:most] - 1
-            places, codes = places + [place] * len(common), [*codes, *common]
-        self._places, self._codes = np.array(places, np.intp), np.array(codes, float)
-        self.width = len(self._numeric) + len(self._with_gaps) + len(places)
-
-    def _numbers(self, X: np.ndarray) -> np.ndarray:
-        return np.clip(X[:, self._numeric], -_LARGEST, _LARGEST)
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            numbers = self._bend((self._numbers(X) - self._centres) / self._spreads)
-        numbers = np.clip(np.nan_to_num(numbers, copy=False), -20, 20)
-        indicators = np.isnan(X[:, self._with_gaps]), np.fmax(X[:, self._places], -1) == self._codes
-        return np.concatenate([numbers, *indicators], axis=1, dtype=np.float32)
+_RIDGE = 10.0
 
 
 class Member(NamedTuple):

@@ -1,0 +1,42 @@
+"""Any encoded table as numbers that a linear model can take."""
+
+from typing import Any
+
+import numpy as np
+
+_MAX_CATEGORIES = 32  # of a column, that get an indicator each
+_LARGEST = 1e100
+
+
+class Encoder:
+    """Standardised numbers with their tails drawn in, and indicators of gaps and categories."""
+
+    def __init__(self, X: np.ndarray, n_values: np.ndarray, keeps_tails: bool = False) -> None:
+        self._bend: Any = np.asarray if keeps_tails else np.arcsinh
+        self._numeric = np.flatnonzero(n_values < 0)
+        values = self._numbers(X)
+        gaps = np.isnan(values)
+        self._with_gaps = self._numeric[gaps.any(axis=0)]
+        n_known = np.maximum((~gaps).sum(axis=0), 1)
+        self._centres = np.nansum(values, axis=0) / n_known
+        self._spreads = np.sqrt(np.nansum((values - self._centres) ** 2, axis=0) / n_known)
+        self._spreads[self._spreads == 0] = 1
+        places, codes = list[int](), list[int]()
+        for place in np.flatnonzero(n_values >= 0).tolist():
+            sizes = np.bincount(np.fmax(X[:, place], -1).astype(np.intp) + 1)
+            n_repeated = min(_MAX_CATEGORIES, max(1, (sizes > 1).sum()))
+            most = n_repeated if np.count_nonzero(sizes) > 2 else 1
+            common = np.argsort(-sizes, kind="stable")[:most] - 1
+            places, codes = places + [place] * len(common), [*codes, *common]
+        self._places, self._codes = np.array(places, np.intp), np.array(codes, float)
+        self.width = len(self._numeric) + len(self._with_gaps) + len(places)
+
+    def _numbers(self, X: np.ndarray) -> np.ndarray:
+        return np.clip(X[:, self._numeric], -_LARGEST, _LARGEST)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            numbers = self._bend((self._numbers(X) - self._centres) / self._spreads)
+        numbers = np.clip(np.nan_to_num(numbers, copy=False), -20, 20)
+        indicators = np.isnan(X[:, self._with_gaps]), np.fmax(X[:, self._places], -1) == self._codes
+        return np.concatenate([numbers, *indicators], axis=1, dtype=np.float32)

@@ -1,5 +1,6 @@
 """Choosing rules one at a time, with swaps. One run gives the card of every size."""
 
+import copy
 import functools
 import itertools
 import math
@@ -148,8 +149,26 @@ class Selection:
                 if (swapped := self._swapped(stage) or self._widened(stage)) is None:
                     break
                 stage = swapped
-            self._stages.append(stage)
+            self._stages.append(self._or_additive(stage))
         return not self._is_over
+
+    def _or_additive(self, stage: Stage) -> Stage:
+        """The card of that size without interactions, if it is better.
+
+        One interaction can stand in for two plain rules, and no single swap leads back to those.
+        """
+        if self.design.interactions:
+            for _, rival in self._additive._pairs(len(stage.rules)):
+                if len(rival.rules) == len(stage.rules) and self._improves(stage, rival):
+                    return rival
+        return stage
+
+    @functools.cached_property
+    def _additive(self) -> "Selection":
+        other = copy.copy(self)  # which shares the binned columns
+        other.design, other._stages = self.design._replace(interactions=0), [self.first]
+        other._offered = None
+        return other
 
     def _fitted(
         self, rules: tuple[Rule, ...], charges: tuple[float, ...], near: Stage | None

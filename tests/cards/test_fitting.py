@@ -107,6 +107,15 @@ def test_a_further_step_finds_its_own_cut(seed):
     assert card.score(new, new_corner) > 0.95
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_two_plain_steps_are_not_told_as_interactions(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((2000, 4))
+    y = (X[:, 0] > 0.5) + 0.5 * (X[:, 1] > 0.3) + rng.normal(0, 0.1, 2000)
+    card = ScorecardRegressor(max_rules=2, interactions=2).fit(X, y)
+    assert sorted(rule.features for rule in card._predictor.card.rules) == [(0,), (1,)]
+
+
 @pytest.mark.parametrize("floor", [5, 780])
 def test_a_further_step_moves_no_further_than_the_floor_allows(floor):
     X = np.random.default_rng(0).random((2000, 2))

@@ -16,6 +16,7 @@ from sklearn_hhdt import ScorecardClassifier
 from sklearn_hhdt._cards.design import read_design
 from sklearn_hhdt._cards.objective import curvatures, table_of
 from sklearn_hhdt._cards.selection import Selection
+from sklearn_hhdt._cards.size import best_stage
 from sklearn_hhdt._cards.whole_points import whole_points
 from sklearn_hhdt._data.frames import read_frame
 from sklearn_hhdt._data.schema import encode
@@ -43,7 +44,7 @@ def trial(X, y, X_test, y_test):
     card = ScorecardClassifier(max_points=MOST, random_state=0)
     encoded, lesson = card._prepare(params := card._checked_params(), X, y, None)
     started, selection = time.perf_counter(), Selection(lesson, read_design(params, encoded))
-    stage, seconds = selection.best(8, 0.0), time.perf_counter() - started
+    stage, seconds = best_stage(selection, 8, 0.0), time.perf_counter() - started
     offers, rows = selection.offers(stage), encode(read_frame(X_test), encoded.schema, "")
     pool = [
         *stage.rules,

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import itertools
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,7 +13,6 @@ from .._model.cards import GROUP, SLOPE, STEP, Rule
 from .bands import given_rules, sharpened, with_condition_moved
 from .bins import OrderedColumn, binner, opposite
 from .design import Design
-from .evidence import JointTest, as_one_score
 from .gains import Offers, Scan, Screen, ridge_of
 from .lesson import Lesson
 from .limits import Limits
@@ -27,11 +25,6 @@ _RIDGE, _MAX_PRECISION = 0.7, 3.0
 _MAX_SCANNED, _MAX_CONDITIONS = 40, 10
 _MAX_SWAPS, _LEAST_SWAP_GAIN = 3, 0.2
 _TOLERANCE = 1e-3  # of a fit, in nats
-_PATIENCE = 2  # rules in a row that do not pay for themselves
-_CHANCE_FACTOR, _LEAST_PENALTY = 1.25, 0.5
-_SLIGHT_SHARE, _SLIGHT_PENALTY = 0.004, 4.0  # a rule that adds so little to the rest pays more
-# So many next rules may be evidence, and so many need none once there is a first.
-_WITNESSES, _FREE_RULES = 3, 2
 
 
 class Stage(NamedTuple):
@@ -44,12 +37,7 @@ class Stage(NamedTuple):
     precision: float  # of the prior on the points of the next fit
 
 
-def _gain(before: Stage, after: Stage) -> float:
-    """Of the real rows, in nats."""
-    return (before.real_loss - after.real_loss) / math.sqrt(before.noise * after.noise)
-
-
-def _charge(before: Stage, after: Stage) -> float:
+def further_charge(before: Stage, after: Stage) -> float:
     return sum(after.charges) - sum(before.charges)
 
 
@@ -58,8 +46,8 @@ class Selection:
         """It starts with some rules; by default, with those that the skeleton asks for."""
         self.lesson, self.design = lesson, design
         self.column, self.limits = binner(lesson, design), Limits(lesson, design)
-        self._n_columns, self._is_over = lesson.real.X.shape[1], False
-        self._screen = Screen(lesson.taught.X) if self._n_columns > _MAX_SCANNED else None
+        self._is_over = False
+        self._screen = Screen(lesson.taught.X) if lesson.real.X.shape[1] > _MAX_SCANNED else None
         self._offered: tuple[Stage, Offers] | None = None
         stage = self.root = self._fitted((), (), None)
         if rules is None:
@@ -71,69 +59,12 @@ class Selection:
         self.first = self.settled(stage)
         self._stages = [self.first]
 
-    @property
-    def nbytes(self) -> int:
-        return self.lesson.nbytes + sum(5 * stage.table.nbytes for stage in self._stages)
-
     def settled(self, stage: Stage) -> Stage:
         """Fitted again, with the ridge that its own noise and points call for."""
         return self._fitted(stage.rules, stage.charges, stage) if stage.rules else stage
 
-    def best(self, max_rules: int, penalty: float | None) -> Stage:
-        """The card that is left with most, when each rule has paid the penalty."""
-        self.limits.refuse_if_too_many(self._stages[0].rules, max_rules)
-        best, most, worth = 0, 0.0, 0.0
-        for at, (before, after) in enumerate(self._pairs(max_rules), 1):
-            worth += self.profit(before, after, penalty)
-            best, most = (at, worth) if worth > most else (best, most)
-            if at - best >= _PATIENCE:
-                break
-        return self._stages[best if penalty is not None else self._supported(best)]
-
-    def profit(self, before: Stage, after: Stage, penalty: float | None) -> float:
-        """What the real rows gain by one more rule, less its price."""
-        if penalty is not None:
-            return _gain(before, after) - penalty
-        if not before.rules:  # `_supported` decides whether there is anything to find
-            return _gain(before, after) - _LEAST_PENALTY
-        # The more rules have proved real, the less likely the next is to be chance.
-        chance = math.log(_CHANCE_FACTOR * self._n_columns / len(after.rules))
-        # The teacher places a cut more than the rows' noise does.
-        share = self.lesson.teachers_share
-        price = max(chance, _LEAST_PENALTY) + (1 - share) * _charge(before, after)
-        so_far = (self.root.real_loss - before.real_loss) / before.noise
-        price += min(_SLIGHT_SHARE * so_far, _SLIGHT_PENALTY)
-        further = max(self.lesson.real.n_scores - 2, 0)
-        return _gain(before, after) - price * (1 - share / 4) - 0.6 * further
-
-    def _supported(self, n_added: int) -> int:
-        """Of so many added rules, how many stay: from any stage on, one for each nat of evidence.
-
-        Prices that suit weak effects would let a card run on through noise. Chance gives k nats
-        about once in e to the k times.
-        """
-        for at, stage in enumerate(self._stages[:n_added]):
-            granted = at + (_FREE_RULES if stage.rules else 0)
-            if n_added > granted and n_added > granted + (evidence := self._next_evidence(at)):
-                joint = self._joint_test.evidence(stage.table, stage.fit.scores, stage.noise)
-                n_added = min(n_added, granted + int(max(evidence, joint)))
-        return n_added
-
-    def _next_evidence(self, at: int) -> float:
-        """What the next few rules gain beyond the best of all the choices that they had."""
-        pairs = self._pairs(len(self._stages[at].rules) + _WITNESSES)
-        n_scores, chance = self.lesson.real.n_scores, math.log(self._n_columns)
-        beyond = [
-            as_one_score(_gain(*pair), n_scores) - _charge(*pair) - chance
-            for pair in itertools.islice(pairs, at, None)
-        ]
-        return max(itertools.accumulate(beyond))
-
-    @functools.cached_property
-    def _joint_test(self) -> JointTest:
-        return JointTest(self.lesson.sample, self.design.schema.n_values())
-
-    def _pairs(self, max_rules: int) -> Iterator[tuple[Stage, Stage]]:
+    def pairs(self, max_rules: int) -> Iterator[tuple[Stage, Stage]]:
+        """Each card from the first on, with the one that has one more rule."""
         for at in range(max_rules - len(self._stages[0].rules)):
             if at + 1 == len(self._stages) and not self._extend():
                 return
@@ -158,7 +89,7 @@ class Selection:
         One interaction can stand in for two plain rules, and no single swap leads back to those.
         """
         if self.design.interactions:
-            for _, rival in self._additive._pairs(len(stage.rules)):
+            for _, rival in self._additive.pairs(len(stage.rules)):
                 if len(rival.rules) == len(stage.rules) and self._improves(stage, rival):
                     return rival
         return stage
@@ -307,7 +238,7 @@ class Selection:
 
     def _improves(self, stage: Stage, other: Stage) -> bool:
         gain = (stage.fit.local.loss - other.fit.local.loss) / stage.noise
-        return bool(self._net(np.array(gain), _charge(stage, other)) > 0.01)
+        return bool(self._net(np.array(gain), further_charge(stage, other)) > 0.01)
 
     def _sharpened(self, stage: Stage) -> Stage:
         """With the cuts of its steps at their best places between the bins."""

@@ -11,6 +11,7 @@ from .._cards.design import check_card_parameters, read_design, shared_parameter
 from .._cards.lesson import make_lesson, needs_no_teacher
 from .._cards.points import finish
 from .._cards.selection import Selection
+from .._cards.size import best_stage
 from .._cards.tallies import tally
 from .._data.encoding import Encoded, encode_sample
 from .._data.inputs import read_sample
@@ -125,4 +126,4 @@ def is_taught(shaping: dict[str, Any], encoded: Encoded) -> bool:
 
 def best_card(selection: Selection, params: dict[str, Any]) -> Card:
     penalty = None if params["rule_penalty"] == "auto" else params["rule_penalty"]
-    return finish(selection, selection.best(params["max_rules"], penalty))
+    return finish(selection, best_stage(selection, params["max_rules"], penalty))

@@ -11,7 +11,7 @@ from sklearn.base import clone
 import sklearn_hhdt as hhdt
 
 N_SAMPLES, N_FRESH = 20, 5
-N_TREE_SAMPLES = 60  # the agreement of a regression tree varies most from sample to sample
+N_TREE_SAMPLES = 200  # the agreement of a regression tree varies most from sample to sample
 # From five uniform columns: the mean, the noise's spread, and the cut between two classes.
 SURFACES = {
     "steps": (lambda a, b, *_: (a > 0.5) + 0.5 * (b > 0.3), 0.5, 0.9),
@@ -67,7 +67,7 @@ def mean_error(design, draw, n_rows):
         fresh = [clone(design).fit(*draw(rng, n_rows)).predict(rows[0]) for _ in range(N_FRESH)]
         tolerance = np.std(own if np.ptp(own) else rows[1]) / 4
         errors.append(said.agreement - np.mean(np.abs(fresh - own) <= tolerance))
-    return np.mean(errors)
+    return np.mean(errors), np.std(errors) / np.sqrt(len(errors))
 
 
 cases = {
@@ -82,8 +82,9 @@ cases |= {
     ]
     for name in TABLES
 }
-errors = pd.Series(Parallel(-1)(delayed(mean_error)(*case) for case in cases.values()), list(cases))
-errors.index = pd.MultiIndex.from_tuples(errors.index)
-print(errors.unstack([0, 1]).round(2).to_string())
+found = Parallel(-1)(delayed(mean_error)(*case) for case in cases.values())
+table = pd.DataFrame(found, pd.MultiIndex.from_tuples(cases), ["error", "standard error"])
+errors = table["error"]
+print(table.round(3).to_string())
 summary = {"mean": "mean", "worst": "max", "within": lambda sizes: sum(sizes <= 0.05)}
 print("\n", errors.abs().groupby(level=[0, 1]).agg(**summary).round(3).to_string())

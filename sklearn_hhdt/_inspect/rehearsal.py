@@ -8,7 +8,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from .._compat.filters import kept_filters
 from .._compat.libraries import take_rows
@@ -21,7 +20,6 @@ from .halves import AGREEING, draw_half, fitted_on
 from .rows import read_rows
 
 _MAX_RULES, _MAX_INTERACTIONS = 20, 6
-_LEAST_DOUBT = 0.005  # which keeps log-odds finite
 _N_FRESH = 5  # other samples that each is compared with
 
 
@@ -37,13 +35,20 @@ class Population(NamedTuple):
         """The rows whose columns a sample has, and that sample."""
         given, rng, n_rows = self.dataset, np.random.default_rng(seed), len(self.ranked)
         places, width = rng.integers(n_rows, size=n_rows), math.isqrt(n_rows)
-        near = rng.integers(np.maximum(places - width, 0), np.minimum(places + width, n_rows))
-        rows, donors = self.ranked[places], self.ranked[near]
-        own, theirs = self.expected[rows], self.expected[donors]
-        y = given.y[donors] * own / theirs if self.is_log else given.y[donors] - theirs + own
-        weights = None if given.weights is None else given.weights[donors]
-        X, labels = take_rows(given.X, rows), given.target.read(y, n_rows)
-        return rows, given._replace(X=X, labels=labels, weights=weights)
+        starts, stops = np.maximum(places - width, 0), np.minimum(places + width, n_rows)
+        near, expected = rng.integers(starts, stops), self.expected[self.ranked]
+        weights = np.ones(n_rows) if given.weights is None else given.weights[self.ranked]
+        errors = (np.divide if self.is_log else np.subtract)(given.y[self.ranked], expected)
+        # The mean error of a few rows is chance, which every sample would take for a pattern.
+        totals = np.pad(np.cumsum([weights * errors, weights], axis=1), ((0, 0), (1, 0)))
+        usual = np.divide(*(totals[:, stops] - totals[:, starts]))
+        if self.is_log:
+            y = expected[places] * errors[near] / np.where(usual > 0, usual, 1)
+        else:
+            y = expected[places] + errors[near] - usual
+        rows, labels = self.ranked[places], given.target.read(y, n_rows)
+        drawn = None if given.weights is None else weights[near]
+        return rows, given._replace(X=take_rows(given.X, rows), labels=labels, weights=drawn)
 
 
 def population_like(view: ModelView, dataset: Dataset, held_out: np.ndarray) -> Population:
@@ -94,15 +99,15 @@ def rehearse(model: Any, for_half: Any, population: Population, seed: int) -> Re
 
 
 def corrected(by_row: np.ndarray, dataset: Dataset, rehearsals: list[Rehearsal]) -> np.ndarray:
-    """The mean's log-odds move by the halves' error, and each row goes the same part of its way."""
+    """The mean moves by the halves' error, and each row goes the same part of its way."""
     agreements = []
     for at, (rows, own, by_halves) in enumerate(rehearsals):
         y = dataset.y[rows]
         for fresh in (rehearsals[at + 1 :] + rehearsals[:at])[:_N_FRESH]:
             differ = dataset.target.differ(own[rows], fresh.predictions[rows], AGREEING, y)
             agreements.append((1 - differ.mean(), by_halves))
-    true, by_halves = logit(np.mean(agreements, axis=0).clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT))
-    goal = expit(logit(mean := by_row.mean()) + true - by_halves)
+    true, by_halves = np.mean(agreements, axis=0)
+    goal = np.clip((mean := by_row.mean()) + true - by_halves, 0, 1)
     if goal < mean:
         return by_row * goal / mean
     return 1 - (1 - by_row) * (1 - goal) / (1 - mean) if goal > mean else by_row

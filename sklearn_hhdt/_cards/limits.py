@@ -20,9 +20,10 @@ class Limits:
         """Given that they are allowed without the last."""
         last, design = rules[-1], self._design
         alike = [rule for rule in rules if (rule.feature, rule.when) == (last.feature, last.when)]
+        n_interactions = sum(rule.when is not None for rule in rules)
         return (
             all(rule._replace(gap=last.gap) != last for rule in rules[:-1])
-            and sum(rule.when is not None for rule in rules) <= design.interactions
+            and (last.when is None or n_interactions <= design.interactions)
             and self.cost(rules) <= design.budget * _SLACK
             and self.has_rows(alike)
         )

@@ -257,7 +257,8 @@ class Selection:
     def _reconditioned(self, stage: Stage) -> Stage:
         """A further step is offered at one cut only, and finds its own once it has rules."""
         for at in range(len(stage.rules)):
-            if (when := stage.rules[at].when) and when.kind == STEP:
+            when = stage.rules[at].when
+            if when and when.kind == STEP and when.feature not in self.design.bands:
                 column, taught = self.column(when.feature), self.lesson.taught
                 rules = with_condition_moved(
                     stage.rules, at, column, taught, stage.fit, stage.noise

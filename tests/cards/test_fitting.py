@@ -116,6 +116,21 @@ def test_two_plain_steps_are_not_told_as_interactions(seed):
     assert sorted(rule.features for rule in card._predictor.card.rules) == [(0,), (1,)]
 
 
+def test_a_further_step_keeps_a_given_cut():
+    X = np.random.default_rng(0).random((1000, 2))
+    card = ScorecardRegressor(interactions=2, skeleton={"x0": [0.5]})
+    rules = card.fit(X, 4 * X[:, 1] * (X[:, 0] > 0.7))._predictor.card.rules
+    assert {x.when.low for x in rules if x.when and x.when.feature == 0} == {0.5}
+
+
+def test_the_editor_finds_bands_for_a_column_beside_an_interaction():
+    X = np.random.default_rng(0).random((1000, 3))
+    y = 4.0 * (X[:, 0] > 0.7) * (X[:, 1] > 0.4) + (X[:, 2] > 0.5)
+    card = ScorecardRegressor(max_rules=1, interactions=1).fit(X, y)
+    edited = hhdt.edit_card(card, X, y).set_bands("x2").model
+    assert card.score(X, y) < 0.95 < 0.99 < edited.score(X, y)
+
+
 @pytest.mark.parametrize("floor", [5, 780])
 def test_a_further_step_moves_no_further_than_the_floor_allows(floor):
     X = np.random.default_rng(0).random((2000, 2))

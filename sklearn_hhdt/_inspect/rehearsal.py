@@ -35,13 +35,13 @@ class Population(NamedTuple):
         """The rows whose columns a sample has, and that sample."""
         given, rng, n_rows = self.dataset, np.random.default_rng(seed), len(self.ranked)
         places, width = rng.integers(n_rows, size=n_rows), math.isqrt(n_rows)
-        starts, stops = np.maximum(places - width, 0), np.minimum(places + width, n_rows)
-        near, expected = rng.integers(starts, stops), self.expected[self.ranked]
+        near = rng.integers(np.maximum(places - width, 0), np.minimum(places + width, n_rows))
+        expected = self.expected[self.ranked]
         weights = np.ones(n_rows) if given.weights is None else given.weights[self.ranked]
         errors = (np.divide if self.is_log else np.subtract)(given.y[self.ranked], expected)
         # The mean error of a few rows is chance, which every sample would take for a pattern.
-        totals = np.pad(np.cumsum([weights * errors, weights], axis=1), ((0, 0), (1, 0)))
-        usual = np.divide(*(totals[:, stops] - totals[:, starts]))
+        totals = (np.convolve(x, np.ones(2 * width)) for x in (weights * errors, weights))
+        usual = np.divide(*totals)[places + width - 1]
         if self.is_log:
             y = expected[places] * errors[near] / np.where(usual > 0, usual, 1)
         else:

@@ -57,6 +57,16 @@ def test_a_tree_on_a_smooth_surface_is_as_steady_as_on_fresh_samples(loss):
     )
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("loss", ["squared_error", "gamma"])
+def test_stability_takes_weights_that_die_away(loss):
+    X, weights = np.random.default_rng(0).random((1500, 2)), 0.97 ** np.arange(1500)
+    y = 1.0 + (X[:, 0] > 0.5)
+    model = HeadDTRegressor(loss=loss).fit(X, y, weights)
+    options = {"n_resamples": 4, "random_state": 0, "verbose": False}
+    assert hhdt.check_stability(model, X, y, sample_weight=weights, **options).agreement > 0.8
+
+
 def test_a_floor_does_not_lose_a_perfect_rule():
     X = np.column_stack([np.arange(2000), np.random.default_rng(0).random(2000)])
     model = HeadDTClassifier(min_samples_leaf=100).fit(X, y := X[:, 0] < 130)

@@ -27,28 +27,32 @@ class Population(NamedTuple):
     """A row may have the error of any other that is expected to have about the same outcome."""
 
     dataset: Dataset
-    expected: np.ndarray
     is_log: bool  # then an error is a factor
-    ranked: np.ndarray  # the rows with weight, by what is expected
+    ranked: np.ndarray  # the rows with weight, by what is expected; the rest is in their order
+    expected: np.ndarray
+    errors: np.ndarray
+    usual: np.ndarray  # the mean error nearby: chance, which every sample would take for a pattern
 
     def draw(self, seed: int) -> tuple[np.ndarray, Dataset]:
         """The rows whose columns a sample has, and that sample."""
         given, rng, n_rows = self.dataset, np.random.default_rng(seed), len(self.ranked)
         places, width = rng.integers(n_rows, size=n_rows), math.isqrt(n_rows)
         near = rng.integers(np.maximum(places - width, 0), np.minimum(places + width, n_rows))
-        expected = self.expected[self.ranked]
-        weights = np.ones(n_rows) if given.weights is None else given.weights[self.ranked]
-        errors = (np.divide if self.is_log else np.subtract)(given.y[self.ranked], expected)
-        # The mean error of a few rows is chance, which every sample would take for a pattern.
-        totals = (np.convolve(x, np.ones(2 * width)) for x in (weights * errors, weights))
-        usual = np.divide(*totals)[places + width - 1]
+        expected, errors, usual = self.expected[places], self.errors[near], self.usual[places]
         if self.is_log:
-            y = expected[places] * errors[near] / np.where(usual > 0, usual, 1)
+            y = expected * errors / np.where(usual > 0, usual, 1)
         else:
-            y = expected[places] + errors[near] - usual
+            y = expected + errors - usual
         rows, labels = self.ranked[places], given.target.read(y, n_rows)
-        drawn = None if given.weights is None else weights[near]
-        return rows, given._replace(X=take_rows(given.X, rows), labels=labels, weights=drawn)
+        weights = None if given.weights is None else given.weights[self.ranked[near]]
+        return rows, given._replace(X=take_rows(given.X, rows), labels=labels, weights=weights)
+
+
+def _means_nearby(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Over the places from which `Population.draw` takes an error."""
+    width = math.isqrt(len(values))
+    totals = (np.convolve(x, np.ones(2 * width)) for x in (weights * values, weights))
+    return np.divide(*totals)[width - 1 : -width]
 
 
 def population_like(view: ModelView, dataset: Dataset, held_out: np.ndarray) -> Population:
@@ -77,7 +81,10 @@ def population_like(view: ModelView, dataset: Dataset, held_out: np.ndarray) -> 
             options.append((misfit(said) + price * card.n_rules_, said))
     expected = min(options, key=lambda option: option[0])[1]
     ranked = rows[np.argsort(expected[rows], kind="stable")]
-    return Population(dataset, expected, view.target.loss.link is LOG, ranked)
+    expected, is_log = expected[ranked], view.target.loss.link is LOG
+    errors = (np.divide if is_log else np.subtract)(dataset.y[ranked], expected)
+    usual = _means_nearby(errors, weights[ranked])
+    return Population(dataset, is_log, ranked, expected, errors, usual)
 
 
 class Rehearsal(NamedTuple):

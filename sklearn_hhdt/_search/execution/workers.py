@@ -45,6 +45,8 @@ def open_workers(workload: Workload, n_jobs: int | None) -> Iterator[RunJobs]:
             done: dict[int, list[Outcome]] = {}
             for handle in handles:
                 left = [chunk for chunk in chunks if not done.get(chunk.start)]
+                if not left:
+                    break
                 results = pool(delayed(_run)(handle, jobs[chunk], deadline) for chunk in left)
                 if None in results:
                     raise OutOfTime

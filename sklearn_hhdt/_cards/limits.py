@@ -28,6 +28,10 @@ class Limits:
             and self.has_rows(alike)
         )
 
+    def allow_in_place(self, rules: Rules, at: int, rule: Rule) -> bool:
+        """Whether a rule may stand instead of the one at a place."""
+        return self.allow((*rules[:at], *rules[at + 1 :], rule))
+
     def has_rows(self, rules: list[Rule]) -> bool:
         """Whether each band of one part has its floor, and any other line with its own points."""
         (part, table), X = part_of(rules), self._real.X

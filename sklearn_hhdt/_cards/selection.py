@@ -250,7 +250,7 @@ class Selection:
                 moved = sharpened(
                     stage.rules, at, column, self.lesson.taught, stage.fit, stage.noise
                 )
-                if moved != rules[at] and self.limits.allow((*rules[:at], *rules[at + 1 :], moved)):
+                if moved != rules[at] and self.limits.allow_in_place(tuple(rules), at, moved):
                     rules[at] = moved
         return self._recut(stage, tuple(rules))
 
@@ -264,7 +264,7 @@ class Selection:
                     stage.rules, at, column, taught, stage.fit, stage.noise
                 )
                 moved = [place for place, rule in enumerate(rules) if rule != stage.rules[place]]
-                if all(self.limits.allow((*rules[:x], *rules[x + 1 :], rules[x])) for x in moved):
+                if all(self.limits.allow_in_place(rules, x, rules[x]) for x in moved):
                     stage = self._recut(stage, rules)
         return stage
 

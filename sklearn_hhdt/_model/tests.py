@@ -64,12 +64,14 @@ def build_tree(root: Test | int, slack: float = 0.0) -> Tree:
     """A tree that routes rows, but has seen none, and so has no classes."""
     leaf = Test(on_column(-1), ())
     tests = [node if isinstance(node, Test) else leaf for node in breadth_first(root)]
-    _, branches, thresholds, listed, listed_branches, missing_branches, _ = zip(*tests, strict=True)
-    sums = [test.terms if test.is_sum else () for test in tests]
+    tested, branches, thresholds, listed, listed_branches, missing_branches, _ = zip(
+        *tests, strict=True
+    )
+    sums = [each if is_sum(each) else () for each in tested]
     terms = np.array([term[:4] for each in sums for term in each], float).reshape(-1, 4)
-    no_classes = np.empty((len(tests), 0))
+    n_terms, no_classes = list(map(len, sums)), np.empty((len(tests), 0))
     return Tree(
-        feature=[SEVERAL_FEATURES if test.is_sum else test.terms[0].feature for test in tests],
+        feature=np.where(n_terms, SEVERAL_FEATURES, [each[0].feature for each in tested]),
         threshold=thresholds,
         slack=slack,
         n_children=list(map(len, branches)),
@@ -77,7 +79,7 @@ def build_tree(root: Test | int, slack: float = 0.0) -> Tree:
         listed_values=[code for each in listed for code in each],
         listed_branch=listed_branches,
         missing_branch=missing_branches,
-        n_terms=list(map(len, sums)),
+        n_terms=n_terms,
         **dict(zip(TERM_ARRAYS.values(), terms.T, strict=True)),
         **dict.fromkeys(("class_weights", "class_rows", "probabilities"), no_classes),
         **dict.fromkeys(("value_below", "value_above"), np.full(len(tests), np.nan)),

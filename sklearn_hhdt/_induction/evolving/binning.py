@@ -23,18 +23,16 @@ class Binned(NamedTuple):
     n_bins: int
 
     def test(self, cut: int, mask: int, branches: tuple[Any, Any]) -> Test:
-        loose = Test(self.terms, branches, missing_branch=int(not mask & 1 << GAP_BIN), role=LOOSE)
+        terms, edges, for_gaps = self.terms, self.edges, int(not mask & 1 << GAP_BIN)
         if self.kind == ORDERED:
-            is_known_against_missing = cut > len(self.edges)
-            return loose._replace(
-                threshold=math.inf if is_known_against_missing else self.edges[cut - 1]
-            )
-        is_left = mask >> self.edges & 1 == 1
-        listed_branch = 0 if self.kind == SINGLES else mask >> ABSENT_BIN & 1
-        if len(listed := np.flatnonzero(is_left != listed_branch)):
-            return loose._replace(listed=tuple(listed.tolist()), listed_branch=listed_branch)
-        branches = branches if listed_branch else branches[::-1]  # the gaps alone are listed
-        return loose._replace(threshold=math.inf, missing_branch=1, branches=branches)
+            is_known_against_missing = cut > len(edges)
+            threshold = math.inf if is_known_against_missing else edges[cut - 1]
+            return Test(terms, branches, threshold, (), 0, for_gaps, LOOSE)
+        side = 0 if self.kind == SINGLES else mask >> ABSENT_BIN & 1
+        if listed := tuple(code for code, bin in enumerate(edges) if mask >> bin & 1 != side):
+            return Test(terms, branches, math.nan, listed, side, for_gaps, LOOSE)
+        branches = branches if side else branches[::-1]  # the gaps alone are listed
+        return Test(terms, branches, math.inf, (), 0, 1, LOOSE)
 
 
 def bin_numbers(terms: Terms, values: np.ndarray, known_cuts: Any = ()) -> Binned:

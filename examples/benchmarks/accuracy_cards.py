@@ -95,21 +95,23 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("source", help="a folder of ARFF files, or a set in r_tables.py")
 parser.add_argument("score", choices=["roc_auc", "f1_weighted", "r2"])
 parser.add_argument("--methods", nargs="+", choices=OURS | PEERS, default=["card-8", "linear"])
+parser.add_argument("--repeats", type=int, default=1, help="of the cross-validation")
 parser.add_argument("--results", default="results/accuracy_cards.log", help="resumes from here")
 args = parser.parse_args()
 datasets, are_amounts = r_tables.load(args.source), args.score == "r2"
+if args.score == "roc_auc":
+    datasets = {name: data for name, data in datasets.items() if data.target.nunique() == 2}
 
 
 def run(dataset, score, fold, method):
     X, y = datasets[dataset].data, datasets[dataset].target
     X = X if method in OURS else pd.get_dummies(X).astype(float)
+    seed, fold = divmod(fold, 3)
     if are_amounts:
-        y, folds = (
-            ((y - y.mean()) / y.std()).to_numpy(),
-            list(KFold(3, shuffle=True, random_state=0).split(X)),
-        )
+        y = ((y - y.mean()) / y.std()).to_numpy()
+        folds = list(KFold(3, shuffle=True, random_state=seed).split(X))
     else:
-        y, folds = pd.factorize(y, sort=True)[0], study.outer_folds(y, 3, 0)
+        y, folds = pd.factorize(y, sort=True)[0], study.outer_folds(y, 3, seed)
     (train, test), started = folds[fold], time.perf_counter()
     model = (OURS | PEERS)[method]().fit(X.iloc[train], y[train])
     seconds, winner = time.perf_counter() - started, getattr(model, "best_estimator_", model)
@@ -126,7 +128,7 @@ def run(dataset, score, fold, method):
 jobs = [
     {"dataset": name, "score": args.score, "fold": fold, "method": method}
     for method in args.methods
-    for fold in range(3)
+    for fold in range(3 * args.repeats)
     for name in datasets
 ]
 results = study.resume(args.results, jobs, run).drop(columns=["score", "fold"])

@@ -36,6 +36,17 @@ AER/DoctorVisits:private-freepoor-freerepat AER/CollegeDistance:fcollege carData
 DAAG/nassCDS:dead-caseid-injSeverity ISLR/Caravan:Purchase modeldata/cells:class-case
 modeldata/lending_club:Class modeldata/taxi:tip mosaicData/HELPrct:homeless-id
 openintro/ncbirths:lowbirthweight-weight wooldridge/k401ksubs:e401k-p401k"""
+_TWO_MORE = """
+carData/CES11:abortion-id causaldata/black_politicians:responded
+causaldata/social_insure:takeup_survey-address causaldata/thornton_hiv:got COUNT/rwm1984:outwork
+DAAG/dengue:NoYes DAAG/mifem:outcome dslabs/brca:y Ecdat/Workinghours:owned-mortgage
+geepack/respiratory:outcome-id lme4/VerbAgg:r2-resp-id mediation/jobs:work1-depress2
+medicaldata/indo_rct:outcome-id-bleed-status mlmRev/guImmun:immun-kid-mom-comm
+mlmRev/guPrenat:prenat-kid-mom-cluster openintro/smoking:smoke-amt_weekends-amt_weekdays-type
+Stat2Data/Gunnels:Gunnel Stat2Data/MathPlacement:CourseSuccess-Student-Grade
+Stat2Data/SuicideChina:Died-Person_ID-Hospitalised stevedata/anes_vote84:vote-uid
+stevedata/TV16:votetrump-uid wooldridge/alcohol:abuse wooldridge/charity:respond-gift
+wooldridge/loanapp:approve-action-reject"""
 _AMOUNTS = """
 AER/CASchools:math-district-school-county-read AER/CPS1985:wage AER/HousePrices:price
 AER/TeachingRatings:eval-prof DAAG/ais:pcBfat-ssf-lbm Ecdat/Computers:price
@@ -67,6 +78,7 @@ SETS = {
     "shaping": [entry for place, entry in enumerate(_CLASSES.split()) if place % 3],
     "aside": _CLASSES.split()[::3],
     "two-fresh": _TWO_FRESH.split(),
+    "two-more": _TWO_MORE.split(),
     "amounts": _AMOUNTS.split(),
     "amounts-aside": _AMOUNTS_ASIDE.split(),
     "amounts-fresh": _AMOUNTS_FRESH.split(),

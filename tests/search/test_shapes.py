@@ -52,6 +52,16 @@ def test_each_row_is_what_a_grid_search_gives(model, data, scoring):
     assert not any(search.cv_results_["error"])
 
 
+@pytest.mark.filterwarnings("ignore:The least populated", "ignore:y_pred contains classes")
+@pytest.mark.parametrize("scoring", ["f1_macro", "balanced_accuracy", "matthews_corrcoef"])
+def test_scores_of_labels_allow_for_a_class_that_a_fold_lacks(scoring):
+    X, y = mixed_table(1, 150)
+    y = np.array(["a rare one", *map(str, y[1:])])
+    card = ScorecardClassifier(teacher=None, interactions=0, slopes=True)
+    search = MOHeadDTSearch(card, search_space=few_for(card), scoring=scoring, cv=2, random_state=0)
+    assert_equals_grid_search(search, X, y, sample_weight=np.linspace(0.5, 2, len(y)))
+
+
 def test_what_is_given_is_held():
     card = ScorecardRegressor(max_rules=3, slopes=False, teacher=None, skeleton={"c": [0.5]})
     X, y, _ = steps(0, 300)

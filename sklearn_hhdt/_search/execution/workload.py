@@ -23,7 +23,7 @@ from ..data.cache import Cache
 from ..data.dataset import Dataset, Split, naming
 from ..data.folds import Folds
 from ..data.template import Template
-from ..scoring.metrics import find_metric, score_amounts, score_results
+from ..scoring.metrics import find_metric, score_amounts, score_decisions, score_results
 from ..scoring.scorers import apply_scorer, metric_of, score_answers
 from .jobs import Failure, FitJob, Outcome, OutOfTime, TreeJob, failed
 from .objectives import BRIER, MEASURES, OBJECTIVES
@@ -194,9 +194,17 @@ class Workload:
         self, job: FitJob, encoded: Encoded, answers: np.ndarray, *fitted: Any
     ) -> list[float]:
         """Only a scorer that is no plain metric gets an estimator, which adopts what was fitted."""
+        dataset, target = self.folds.all[job.fold].dataset, encoded.target
+        if all(each and each.counts_labels for each in self._metrics[dataset]):
+            # scikit-learn's checks of the labels would take a fifth of a search over cards.
+            classes = self.datasets[dataset].labels.classes
+            test = self.folds.encoded(job.fold, job.preparation)[1]
+            decided = classes.searchsorted(target.predict(answers))
+            metrics = filter(None, self._metrics[dataset])
+            return [score_decisions(each, decided, test, len(classes)) for each in metrics]
         if all(self._parts):
             truth = self._truth(job.fold)
-            return [score_answers(x, encoded.target, answers, *truth) for x in self._parts if x]
+            return [score_answers(x, target, answers, *truth) for x in self._parts if x]
         model = self._unfitted(job.fold, job.params)
         model._adopt_fit(encoded, *fitted)
         return [self.score(job.fold, model, each) for each in self.scorings]

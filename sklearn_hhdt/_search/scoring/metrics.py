@@ -23,6 +23,10 @@ class Metric(NamedTuple):
     def needs_groups(self) -> bool:
         return self.name in ("roc_auc", "average_precision", "log_loss", "cost")
 
+    @property
+    def counts_labels(self) -> bool:
+        return any(self.name == name for name, _ in _OF_LABELS.values())
+
 
 class Confusion(NamedTuple):
     """Test weight by class; the first two have a line for each tree."""
@@ -127,6 +131,13 @@ def score_results(
     else:
         scores = _score_totals(metric, Confusion(results.hits, results.predicted, actual))
     return metric.sign * scores
+
+
+def score_decisions(metric: Metric, decided: np.ndarray, test: Table, n_classes: int) -> float:
+    """Of one model, given the place of the class that it predicts for each row."""
+    by_row = (decided, decided == test.y), (decided, 1), (test.y, 1)
+    hits, predicted, actual = (np.bincount(y, test.weights * x, n_classes) for y, x in by_row)
+    return metric.sign * _score_totals(metric, Confusion(hits[None], predicted[None], actual))[0]
 
 
 def _score_groups(metric: Metric, groups: soft.Groups, actual: np.ndarray) -> np.ndarray:

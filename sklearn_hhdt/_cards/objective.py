@@ -1,5 +1,7 @@
 """A loss on some rows, and the points that make it least."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +28,9 @@ class Local(NamedTuple):
 class Objective:
     def __init__(self, X: np.ndarray, y: np.ndarray, weights: Any, cases: Any, loss: Any) -> None:
         """``y`` has a column for each score. A row may stand for several ``cases``."""
-        self.X, self.y, self.weights, self.cases, self.loss = X, y, weights, cases, loss
+        # By column, here and in the scores, as NumPy is slow to add up a few classes in each row.
+        self.X, self.y = X, np.asfortranarray(y)
+        self.weights, self.cases, self.loss = weights, cases, loss
 
     def take(self, rows: np.ndarray, factors: np.ndarray) -> "Objective":
         weights, cases = self.weights[rows] * factors, self.cases[rows]
@@ -122,13 +126,17 @@ def solve(
     """Newton's method. A line of the table with a sign gets no points of the other sign."""
 
     def tried(points: np.ndarray) -> Fit:
-        local = objective.at(scores := table.T @ points + offset)
+        local = objective.at(scores := (points.T @ table).T + offset)
         return Fit(points, scores, local, local.loss + float(np.sum(ridge @ points**2)) / 2)
 
-    fit = tried(start)
+    fit, step_for = tried(start), None
     for _ in range(_MAX_STEPS):
         slope = table @ fit.local.gradient + ridge[:, None] * fit.points
-        step = _newton_step(objective, table, fit, slope, ridge, signs)
+        # The last curvature is near enough to tell that no step is left to take.
+        if step_for and -np.sum(slope * step_for(fit.points, slope)) <= tolerance:
+            break
+        step_for = _newton_steps(objective, table, fit.local, ridge, signs)
+        step = step_for(fit.points, slope)
         if -np.sum(slope * step) <= 2 * tolerance:
             break
         trials = (tried(fit.points + step / 2**halvings) for halvings in range(_MAX_HALVINGS))
@@ -144,28 +152,33 @@ def curvatures(table: np.ndarray, hessian: np.ndarray, ridge: np.ndarray) -> np.
     return matrices + np.eye(len(ridge)) * (1e-11 * matrices.max() + 1e-300)
 
 
-def _newton_step(
-    objective: Objective, table: np.ndarray, fit: Fit, slope: Any, ridge: Any, signs: Any
-) -> np.ndarray:
-    if objective.loss.link is SOFTMAX:
-        return _coupled_step(table, fit.local.means, objective.weights, slope, ridge)
-    (curvature,), points = curvatures(table, fit.local.hessian, ridge), fit.points[:, 0]
-    goal = points - np.linalg.solve(curvature, slope[:, 0])
+def _newton_steps(
+    objective: Objective, table: np.ndarray, local: Local, ridge: Any, signs: Any
+) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """From points and their slope to a step, under the curvature at one place."""
+    if objective.loss.link is not SOFTMAX:
+        return functools.partial(_bounded_step, curvatures(table, local.hessian, ridge)[0], signs)
+    blocks = curvatures(table, local.means * objective.weights[:, None], ridge)
+    if len(blocks) * len(table) > _MAX_COUPLED:  # alone they overstate it, and so are safe
+        return lambda _, slope: -np.linalg.solve(blocks, slope.T[:, :, None])[:, :, 0].T
+    coupled = _coupled(blocks, table, local.means.T * np.sqrt(objective.weights))
+    return lambda _, slope: -np.linalg.solve(coupled, slope.T.ravel()).reshape(len(blocks), -1).T
+
+
+def _bounded_step(curvature: np.ndarray, signs: Any, points: Any, slope: Any) -> np.ndarray:
+    goal = points[:, 0] - np.linalg.solve(curvature, slope[:, 0])
     if (signs * goal < 0).any():
         root = linalg.cholesky(curvature / curvature.max())
         bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
         goal = np.clip(optimize.lsq_linear(root, root @ goal, bounds, "bvls").x, *bounds)
-    return (goal - points)[:, None]
+    return goal[:, None] - points
 
 
-def _coupled_step(table: np.ndarray, shares: Any, weights: Any, slope: Any, ridge: Any) -> Any:
-    blocks = curvatures(table, shares * weights[:, None], ridge)
-    if slope.size > _MAX_COUPLED:  # the blocks alone overstate the curvature, and so are safe
-        return -np.linalg.solve(blocks, slope.T[:, :, None])[:, :, 0].T
-    mixed = ((shares.T * np.sqrt(weights))[:, None] * table).reshape(slope.size, -1)
-    n_lines, n_classes = slope.shape
-    curvature, classes = -(mixed @ mixed.T), np.arange(n_classes)
+def _coupled(blocks: np.ndarray, table: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The curvature between all lines of all classes. ``shares`` are times the root of weight."""
+    (n_classes, n_lines, _), classes = blocks.shape, np.arange(len(blocks))
+    mixed = (shares[:, None] * table).reshape(n_classes * n_lines, -1)
+    curvature = -(mixed @ mixed.T)
     # Onto the diagonal in place: SciPy's block_diag would add a few percent to a search.
     curvature.reshape(n_classes, n_lines, n_classes, n_lines)[classes, :, classes] += blocks
-    step = np.linalg.solve(curvature, slope.T.ravel())
-    return -step.reshape(n_classes, n_lines).T
+    return curvature

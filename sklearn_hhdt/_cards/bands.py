@@ -51,11 +51,11 @@ def with_condition_moved(
     rise = np.zeros_like(fit.scores)
     for place in sharers:
         rule, sign = rules[place], -1 if rules[place].when.is_negated else 1
-        rise += sign * np.outer(column_of(rule._replace(when=None), X), fit.points[1 + place])
+        rise += sign * np.outer(column_of(rule.under(None), X), fit.points[1 + place])
     rows = np.flatnonzero(rise.any(axis=1) & ~np.isnan(X[:, step.feature]))
     cut = _best_cut(step, rows, rise[rows], column, objective, fit, noise)
     return tuple(
-        rule._replace(when=rule.when._replace(low=cut)) if place in sharers else rule
+        rule.under(rule.when._replace(low=cut)) if place in sharers else rule
         for place, rule in enumerate(rules)
     )
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sparse
 
 from .._data.columns import DATETIME, DURATION, NOMINAL, NUMERIC
 from .._data.schema import DAY
@@ -26,8 +25,7 @@ class Candidates(NamedTuple):
     values: np.ndarray  # by candidate and bin, from 0 to 1
     charges: np.ndarray
     signs: np.ndarray  # that monotonic_cst allows the points; 0 for both
-    ridges: np.ndarray  # as in `ridge_factors`
-    is_fed: np.ndarray  # both sides of it have the floor of rows
+    ridges: np.ndarray  # as in `ridge_factors`; infinite if a side lacks the floor of rows
     rules: list[Rule]
 
 
@@ -47,7 +45,6 @@ def _with_opposites(listed: Candidates) -> Candidates:
         np.append(listed.charges, listed.charges[places]),
         np.append(listed.signs, -listed.signs[places]),
         np.append(listed.ridges, listed.ridges[places]),
-        np.append(listed.is_fed, listed.is_fed[places]),
         listed.rules + [opposite(listed.rules[at]) for at in places],
     )
 
@@ -86,10 +83,7 @@ class Column:
         size = n_known + 1 + len(self.specials)
         self.counts = np.bincount(self.bins[:n_real], lesson.counts, size)
         self.has_gaps = self.counts[n_known:].sum() >= design.floor
-        self._values, pointers = values, np.arange(len(values) + 1)
-        self.totals = sparse.csc_array(
-            (np.ones(len(values)), self.bins, pointers), (size, len(values))
-        )
+        self._values = values
 
     def _bin(
         self, values: np.ndarray, real: np.ndarray, counts: np.ndarray
@@ -116,10 +110,9 @@ class Column:
         signs = np.array([self._design.sign_of(rule) for rule in rules])
         charges, counts = np.array([each[2] for each in entries]), self.counts
         ridges = ridge_factors(values, counts, [rule.kind == SLOPE for rule in rules])
-        is_fed = (
-            np.minimum((values > 0) @ counts, (values < 1) @ counts) >= self._design.floor - 1e-9
-        )
-        return Candidates(values, charges, signs, ridges, is_fed, rules)
+        fewest = np.minimum((values > 0) @ counts, (values < 1) @ counts)
+        ridges[fewest < self._design.floor - 1e-9] = np.inf
+        return Candidates(values, charges, signs, ridges, rules)
 
 
 class OrderedColumn(Column):

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from .._kernels.offers import Quadratic, add_gains
+from .._kernels.offers import Quadratic, add_by_bin, add_gains
 from .._model.cards import SLOPE, Rule
-from .bins import Column, ridge_factors
+from .bins import Column, opposite, ridge_factors
 from .objective import Fit, Local, Objective, curvatures
 
 _SHRUNK_ROWS = 2.0  # a category's leaning counts so many further rows that have none
@@ -29,9 +29,11 @@ def ridge_of(rules: Any, table: np.ndarray, objective: Objective, strength: floa
 
 
 class Scan:
-    """The quadratic model of the loss around one fit."""
+    """The quadratic model of the loss around one fit, and what it offers on some columns."""
 
-    def __init__(self, table: np.ndarray, fit: Fit, ridge: np.ndarray, strength: float) -> None:
+    def __init__(
+        self, table: np.ndarray, fit: Fit, ridge: np.ndarray, strength: float, columns: list[Column]
+    ) -> None:
         gradient, hessian = fit.local.gradient, fit.local.hessian
         self._points, self._strength = fit.points.T.copy(), strength
         self._inverse = np.linalg.inv(curvatures(table, hessian, ridge))
@@ -40,28 +42,45 @@ class Scan:
         np.multiply(hessian[:, :, None], table.T[:, None], out=self._sums[:, :, 1:])
         self._sums[:, :, 0] = gradient
         self._row_curvature = hessian.mean(axis=0) + 1e-300
+        rows = np.arange(len(gradient))
+        self._totals = {column: self._by_bin(column, rows) for column in columns}
 
-    def offers(self, columns: list[Column], when: Rule | None, mask: Any) -> Offers:
-        """``mask`` says which rows meet ``when``."""
-        sums = self._sums if when is None else self._sums * mask[:, None, None]
-        found = [self._of_column(column, sums, when is not None) for column in columns]
-        listed, crossed, squared = zip(*found, strict=True)
-        charges, signs = (np.concatenate([each[at] for each in listed]) for at in (1, 2))
-        rules = [rule for each in listed for rule in each.rules]
-        gains = self._gains(np.concatenate(crossed), np.vstack(squared), signs)
-        if when is None:
-            return Offers(rules, charges, gains)
+    def offers(self) -> Offers:
+        return self._offers(self._totals, both_ways=False)
+
+    def offers_under(self, step: Rule, X: np.ndarray, columns: list[Column]) -> list[Offers]:
+        """The best few under a further step, and under its opposite."""
+        meets = step.of(X) > 0
+        is_rare = 2 * meets.sum() <= len(meets)
+        rows = np.flatnonzero(meets == is_rare)
+        few = {column: self._by_bin(column, rows) for column in columns}
+        rest = {column: self._totals[column] - few[column] for column in columns}
+        sides = (few, rest) if is_rare else (rest, few)
+        return list(map(self._best_under, (step, opposite(step)), sides))
+
+    def _by_bin(self, column: Column, rows: np.ndarray) -> np.ndarray:
+        totals = np.zeros((len(column.counts), self._sums[0].size))
+        add_by_bin(self._sums.reshape(len(self._sums), -1), column.bins, rows, totals)
+        return totals.reshape(-1, *self._sums.shape[1:])
+
+    def _best_under(self, when: Rule, totals: dict[Column, np.ndarray]) -> Offers:
+        rules, charges, gains = self._offers(totals, both_ways=True)
         merits = gains.max(axis=1).astype(np.float32)
         kept = np.sort(np.argsort(-merits, kind="stable")[:_MAX_CONDITIONAL])
-        return Offers([rules[at]._replace(when=when) for at in kept], charges[kept], gains[kept])
+        return Offers([rules[at].under(when) for at in kept.tolist()], charges[kept], gains[kept])
 
-    def _of_column(self, column: Column, sums: Any, both_ways: bool) -> tuple[Any, ...]:
-        flat = column.totals @ sums.reshape(len(sums), -1)
-        by_bin = flat.reshape(-1, *sums.shape[1:])
-        listed = column.candidates(functools.partial(self._leanings, by_bin), both_ways)
-        ridge = np.where(listed.is_fed, self._strength * listed.ridges, np.inf)
-        squared = listed.values**2 @ by_bin[:, :, 1] + ridge[:, None]
-        return listed, (listed.values @ flat).reshape(-1, *sums.shape[1:]), squared
+    def _offers(self, totals: dict[Column, np.ndarray], both_ways: bool) -> Offers:
+        listed = [
+            column.candidates(functools.partial(self._leanings, by_bin), both_ways)
+            for column, by_bin in totals.items()
+        ]
+        charges, signs, ridges = (np.concatenate([x[at] for x in listed]) for at in (1, 2, 3))
+        pairs = list(zip((each.values for each in listed), totals.values(), strict=True))
+        crossed = np.vstack([values @ by_bin.reshape(len(by_bin), -1) for values, by_bin in pairs])
+        squared = np.vstack([values**2 @ by_bin[:, :, 1] for values, by_bin in pairs])
+        squared += self._strength * ridges[:, None]
+        gains = self._gains(crossed.reshape(-1, *self._sums.shape[1:]), squared, signs)
+        return Offers([rule for each in listed for rule in each.rules], charges, gains)
 
     def _leanings(self, by_bin: np.ndarray) -> np.ndarray:
         """Of the score that the column says most about."""

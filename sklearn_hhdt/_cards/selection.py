@@ -127,22 +127,18 @@ class Selection:
             return self._offered[1]
         strength, X = stage.noise * stage.precision, self.lesson.taught.X
         ridge = ridge_of(stage.rules, stage.table, self.lesson.taught, strength)
-        scan = Scan(stage.table, stage.fit, ridge, strength)
         columns = list(map(self.column, self._promising(stage) if features is None else features))
         if not columns:
             return Offers([], np.empty(0), np.empty((0, len(stage.table))))
-        found = [scan.offers(columns, None, None)]
+        scan = Scan(stage.table, stage.fit, ridge, strength, columns)
+        found = [scan.offers()]
         if features is None and self.design.interactions:
             steps = self._conditions(stage, found[0])
+            free = [column for column in columns if column.feature not in self.design.bands]
             for step in steps:
-                others = [
-                    x
-                    for x in columns
-                    if x.feature != step.feature and x.feature not in self.design.bands
-                ]
-                if others:
-                    more = scan.offers(others, step, step.of(X))
-                    found.append(more._replace(charges=more.charges + math.log(len(steps)) + 1))
+                others = [column for column in free if column.feature != step.feature]
+                for more in scan.offers_under(step, X, others) if others else ():
+                    found.append(more._replace(charges=more.charges + math.log(2 * len(steps)) + 1))
         rules = [rule for each in found for rule in each.rules]
         charges, gains = (np.concatenate([each[at] for each in found]) for at in (1, 2))
         offers = Offers(rules, charges, gains / stage.noise)
@@ -168,7 +164,7 @@ class Selection:
     def _conditions(self, stage: Stage, plain: Offers) -> list[Rule]:
         """The card's steps and further steps, and one near the middle of the best other columns."""
         steps: list[Rule] = []
-        for step in (x for rule in stage.rules for x in (rule.when, rule._replace(when=None))):
+        for step in (x for rule in stage.rules for x in (rule.when, rule.under(None))):
             if step and step.kind in (STEP, GROUP) and not {step, opposite(step)} & {*steps}:
                 steps.append(step)
         for at in np.argsort(-plain.gains[:, 0].round(9), kind="stable").tolist():
@@ -179,7 +175,7 @@ class Selection:
                     rule = column.step(column.cuts[np.abs(column.cuts - column.median).argmin()])
                 steps.append(rule)
         steps = [x for x in steps if not (x.specials or self.design.directions[x.feature])]
-        return [each for step in steps[:_MAX_CONDITIONS] for each in (step, opposite(step))]
+        return steps[:_MAX_CONDITIONS]
 
     def _net(self, gains: np.ndarray, charges: Any) -> np.ndarray:
         """Rounded, so that equal offers stay equal however their sums were added."""

@@ -19,6 +19,15 @@ class Quadratic(NamedTuple):
 
 
 @kernel
+def add_by_bin(sums: np.ndarray, bins: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """``sums`` are by row, and ``out`` by bin."""
+    for row in rows:
+        source, target = sums[row], out[bins[row]]
+        for place in range(len(source)):
+            target[place] += source[place]
+
+
+@kernel
 def add_gains(loss: Quadratic, out: np.ndarray) -> None:
     """By offer: when it is added, and then in place of each rule. Each score is taken alone."""
     for offer in range(len(out)):

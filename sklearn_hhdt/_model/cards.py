@@ -50,6 +50,9 @@ class Rule(NamedTuple):
     def features(self) -> tuple[int, ...]:
         return (self.feature,) if self.when is None else (self.feature, self.when.feature)
 
+    def under(self, when: "Rule | None") -> "Rule":
+        return Rule(*self[:-1], when)
+
     def moved(self, places: dict[int, int]) -> "Rule":
         return self._replace(
             feature=places[self.feature], when=self.when and self.when.moved(places)

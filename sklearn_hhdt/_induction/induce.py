@@ -94,23 +94,15 @@ def _write_out(
 ) -> dict[str, Any]:
     """The arrays of a Tree, with the empty leaves put in. ``formulas`` are by grown node."""
     model = arena.model
-    nodes = model.nodes.take(order)
-    inner = nodes["n_children"] > 0
-    widths = np.where(inner, nodes["n_branches"], 0)
-    firsts = np.repeat(1 + np.cumsum(widths) - widths, nodes["n_children"])
-    places = np.concatenate([[0], firsts + nodes["branch"][1:]])
-    size = 1 + int(widths.sum())
+    answering, is_empty = _with_empty_leaves(model.nodes, order)
+    nodes, size = model.nodes.take(answering), len(answering)
+    inner = (nodes["n_children"] > 0) & ~is_empty
+    widths = nodes["n_branches"] * inner
+    n_listed, n_terms = (nodes["n_items"] * (inner & (nodes["kind"] == x)) for x in (GROUPED, SUM))
 
-    def spread(values: np.ndarray, where: np.ndarray, default: float) -> np.ndarray:
-        result = np.full(size, default, values.dtype)
-        result[places[where]] = values[where]
-        return result
-
-    def items(where: np.ndarray) -> np.ndarray:
-        starts, lengths = nodes["first_item"][where], nodes["n_items"][where]
-        if not len(starts):
-            return starts
-        return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    def items(lengths: np.ndarray) -> np.ndarray:
+        ends = lengths.cumsum()
+        return np.arange(ends[-1]) + (nodes["first_item"] - ends + lengths).repeat(lengths)
 
     def with_all_classes(values: np.ndarray) -> np.ndarray:
         if values.shape[1] == training.n_all_classes:
@@ -119,37 +111,44 @@ def _write_out(
         result[:, training.class_places] = values
         return result
 
-    # An empty leaf has no weight, and its parent's answer.
-    answering, is_empty = np.concatenate([order[:1], np.repeat(order, widths)]), np.ones(size, bool)
-    answering[places], is_empty[places] = order, False
     origins = arena.summaries["line"][answering]
     answers, further = model.probabilities.take(answering, axis=0), {}
     if scale := training.scale:
-        class_weights = model.nodes["weight"][answering, None]
+        class_weights = nodes["weight"][:, None].copy()
         further = {"value": answers[:, 0] * scale.unit, "is_log": scale.loss.link is LOG}
         if formulas:
             losses = np.where(is_empty, 0, arena.summaries["errors"][answering])
-            below = np.bincount(np.repeat(places, widths), losses[1:], size)
+            below = np.bincount(np.arange(size).repeat(widths), losses[1:], size)
             factor = 2 * scale.unit ** (2 - scale.loss.power) / scale.loss_scale
-            further["test_gains"] = factor * (losses - below) * (spread(widths, inner, 0) > 0)
-        leaves = places[~inner].tolist() if formulas else []
+            further["test_gains"] = factor * (losses - below) * inner
+        leaves = np.flatnonzero(~(inner | is_empty)).tolist() if formulas else []
         further |= formula_arrays({leaf: formulas[origins[leaf]] for leaf in leaves})
     else:
         class_weights = with_all_classes(arena.stats.take(origins, axis=0))
     class_weights[is_empty] = 0
-    grouped, summed = (inner & (nodes["kind"] == kind) for kind in (GROUPED, SUM))
-    terms = model.terms[items(summed)]
+    terms = model.terms[items(n_terms)]
     return {name: terms[field] for field, name in TERM_ARRAYS.items()} | {
-        "feature": spread(np.where(summed, SEVERAL_FEATURES, nodes["feature"]), inner, -1),
-        "threshold": spread(nodes["threshold"], inner, np.nan),
-        "n_children": spread(widths, inner, 0),
+        "feature": np.where(n_terms, SEVERAL_FEATURES, np.where(inner, nodes["feature"], -1)),
+        "threshold": np.where(inner, nodes["threshold"], np.nan),
+        "n_children": widths,
         "class_weights": class_weights,
         "probabilities": answers[:, :0] if scale else with_all_classes(answers),
-        "n_listed": spread(nodes["n_items"], grouped, 0),
-        "listed_values": model.listed[items(grouped)],
-        "listed_branch": spread(nodes["listed_branch"], grouped, 0),
-        "missing_branch": spread(nodes["missing_branch"], inner, -1),
-        "n_terms": spread(nodes["n_items"], summed, 0),
+        "n_listed": n_listed,
+        "listed_values": model.listed[items(n_listed)],
+        "listed_branch": nodes["listed_branch"] * (n_listed > 0),
+        "missing_branch": np.where(inner, nodes["missing_branch"], -1),
+        "n_terms": n_terms,
         "costs": training.all_costs,
         **further,
     }
+
+
+def _with_empty_leaves(nodes: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By node of the `Tree`: the grown node that answers for it, and whether that is its parent."""
+    n_children = nodes["n_children"][order]
+    widths = nodes["n_branches"][order] * (n_children > 0)
+    places = (1 + widths.cumsum() - widths).repeat(n_children) + nodes["branch"][order[1:]]
+    answering = np.concatenate([order[:1], order.repeat(widths)])
+    is_empty = np.ones(len(answering), bool)
+    answering[places], is_empty[places], is_empty[0] = order[1:], False, False
+    return answering, is_empty

@@ -164,10 +164,9 @@ def _from_pandas(X: Any) -> Frame:
 
 def _has_one_number_type(X: Any) -> bool:
     """``X.dtypes`` is slow to make, and pays only on a wide table."""
-    dtypes = [array.dtype for array in itertools.islice(column_arrays(X), _FEW_COLUMNS)]
-    is_alike = bool(dtypes) and _is_number(dtypes[0]) and all(x is dtypes[0] for x in dtypes)
-    is_seen = len(dtypes) < _FEW_COLUMNS
-    return is_alike and (is_seen or all(x is dtypes[0] for x in X.dtypes.tolist()))
+    dtypes = (array.dtype for array in itertools.islice(column_arrays(X), _FEW_COLUMNS))
+    is_alike = _is_number(first := next(dtypes, None)) and all(x is first for x in dtypes)
+    return is_alike and (X.shape[1] <= _FEW_COLUMNS or all(x is first for x in X.dtypes.tolist()))
 
 
 def _is_number(dtype: Any) -> bool:

@@ -141,7 +141,7 @@ class Tree:
     @cached_property
     def first_child(self) -> np.ndarray:
         """The first child of each inner node."""
-        return frozen(1 + np.cumsum(self.n_children) - self.n_children, np.intp)
+        return frozen(1 + self.n_children.cumsum() - self.n_children, np.intp)
 
     @cached_property
     def parent(self) -> np.ndarray:
@@ -281,7 +281,7 @@ def kernel_model(tree: Tree) -> Model:
     nominal = np.where(tree.n_listed > 0, GROUPED, MULTIWAY)
     nodes["kind"] = np.where(np.isnan(tree.threshold), nominal, np.where(is_sum, SUM, NUMERIC))
     nodes["n_items"] = n_items = tree.n_listed + tree.n_terms
-    ends = np.where(is_sum, np.cumsum(tree.n_terms), np.cumsum(tree.n_listed))
+    ends = np.where(is_sum, tree.n_terms.cumsum(), tree.n_listed.cumsum())
     nodes["first_item"] = ends - n_items
     nodes["listed_branch"], nodes["missing_branch"] = tree.listed_branch, tree.missing_branch
     terms = np.zeros(len(tree.term_features), TermRecord.dtype)

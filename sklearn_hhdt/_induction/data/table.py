@@ -39,12 +39,12 @@ class Traits(NamedTuple):
 
 
 def find_traits(n_values: np.ndarray, has_gaps: np.ndarray, n_classes: int) -> Traits:
-    is_nominal = n_values >= 0
+    most, are_nominal = int(n_values.max()), (n_values[has_gaps] >= 0).tolist()
     return Traits(
-        has_numeric_gaps=bool(has_gaps[~is_nominal].any()),
-        has_nominal_gaps=bool(has_gaps[is_nominal].any()),
-        has_nominal=bool(is_nominal.any()),
-        has_multiway=bool(n_values.max() > 2),
+        has_numeric_gaps=False in are_nominal,
+        has_nominal_gaps=True in are_nominal,
+        has_nominal=most >= 0,
+        has_multiway=most > 2,
         has_many_classes=n_classes > 2,
     )
 

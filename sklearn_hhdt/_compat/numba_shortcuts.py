@@ -8,13 +8,14 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags
 from numba.core.cpu import CPUTargetOptions
 from numba.core.dispatcher import Dispatcher
-from numba.core.typed_passes import NopythonRewrites
 from numba.core.types import unliteral
-from numba.core.untyped_passes import InlineClosureLikes
+
+from .numba_typing import remembering_types
 
 _NEEDED = (
     (JITCodeLibrary, "add_ir_module _optimize_functions _optimize_final_module"),
@@ -31,6 +32,13 @@ for _owner, _names in _NEEDED:
 # Without the runtime there is no reference counting, which would cost more than most kernels.
 _BARE = {"_nrt": False, "no_cfunc_wrapper": True}
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+# Kernels have no closures, ``with`` blocks, arithmetic on whole arrays, or variables to release.
+_UNNEEDED_PASSES = (
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.WithLifting,
+    typed_passes.NopythonRewrites,
+    typed_passes.IRLegalization,
+)
 
 
 def kernel_options() -> dict[str, Any]:
@@ -130,10 +138,8 @@ class _QuickFlags(Flags):
 
 class _Compiler(Compiler):
     def define_pipelines(self) -> Any:
-        """Without the passes for closures and for arithmetic on whole arrays."""
         (pipeline,) = super().define_pipelines()
-        unneeded = InlineClosureLikes, NopythonRewrites
-        pipeline.passes = [step for step in pipeline.passes if step[0] not in unneeded]
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in _UNNEEDED_PASSES]
         return [pipeline]
 
 
@@ -146,7 +152,8 @@ class _KernelCompiler(_Compiler):
         thresholds = gc.get_threshold()
         gc.set_threshold(thresholds[0] and _OBJECTS_BETWEEN_COLLECTIONS)
         try:
-            return super().compile_extra(func)
+            with remembering_types():
+                return super().compile_extra(func)
         finally:
             gc.set_threshold(*thresholds)
 

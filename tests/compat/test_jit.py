@@ -8,10 +8,12 @@ import sys
 import numba
 import numpy as np
 import pytest
+from numba.core.types.functions import BaseFunction
 from support import ROOT
 
 from sklearn_hhdt import HeadDTClassifier
 from sklearn_hhdt._compat.bundle import Bundle
+from sklearn_hhdt._compat.numba_shortcuts import kernel_options
 from sklearn_hhdt._induction.data import columns
 from sklearn_hhdt._kernels import predict
 
@@ -194,3 +196,17 @@ def test_input_layouts_share_one_compilation():
     for rows in (X, np.asfortranarray(X, np.float32), locked, locked[::-1]):
         HeadDTClassifier().fit(rows, [0] * 4 + [1] * 4).predict(rows)
     assert len(columns._write_keys.signatures) == len(predict.find_ends.signatures) == 1
+
+
+def test_numba_is_left_as_it_was_even_by_a_kernel_that_fails():
+    def sound(x):
+        return max(x, 1.0) + 1
+
+    def unsound(x):
+        return max(x, 1.0) + "1"
+
+    own_way = numba.types.Function.get_call_type
+    assert numba.njit(**kernel_options())(sound)(2.0) == 3
+    with pytest.raises(numba.TypingError):
+        numba.njit(**kernel_options())(unsound)(2.0)
+    assert numba.types.Function.get_call_type is own_way is BaseFunction.get_call_type

@@ -44,10 +44,11 @@ def run(dataset, fold, method):
     }
 
 
+# The methods take turns, so that a busy spell of the machine does not fall on one alone.
 jobs = [
     {"dataset": name, "fold": fold, "method": method}
-    for method in args.methods
     for fold in range(5)
     for name in datasets
+    for method in args.methods
 ]
 study.report(study.resume(args.results, jobs, run))

@@ -336,3 +336,11 @@ def test_stability_tells_the_columns_that_matter():
     assert result.thresholds.query("column == 'a'")["threshold"].median() == pytest.approx(
         0.5, abs=0.02
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_editor_refuses_to_band_a_constant_column():
+    X = np.column_stack([np.arange(60), np.ones(60)])
+    editor = hhdt.edit_card(ScorecardRegressor(teacher=None).fit(X, X[:, 0]), X, X[:, 0])
+    with pytest.raises(ValueError, match="no bands of 'x1'"):
+        editor.set_bands("x1")

@@ -9,6 +9,7 @@ import numpy as np
 from .._data.columns import NUMERIC
 from .._induction.builds import choose_builds
 from .._induction.finishing.losses import total_loss
+from .._kernels.arithmetic import EPSILON
 from .._kernels.short_numbers import with_digits
 from .._model.running import ends_of, route_by
 from .._model.terms import total_of
@@ -48,8 +49,8 @@ class _Rounder:
         self._has_formulas = growth.leaf_terms > 0
         self.ends, n_real = ends_of(tree, self._data.table.X), len(self._data.real.y)
         self._totals = self._tally(np.arange(len(self.ends)), self.ends, tree.node_count)
-        floor = max(1, growth.min_branch, growth.least_rows(n_real))
-        self._floors, self._lost = np.minimum(self._totals[:, -1], floor), 0.0
+        floors = growth.min_branch, max(1, growth.min_branch, growth.least_rows(n_real))
+        self._floors, self._lost = np.minimum(_sizes(self._totals), floors) - EPSILON, 0.0
         at_root = self._loss_of(self._totals.sum(axis=0, keepdims=True))
         self._saved = max(0.0, at_root - self._loss_of(self._totals))
 
@@ -71,9 +72,12 @@ class _Rounder:
         X, old = self._data.table.X, float(self.thresholds[node])
         values = total_of(terms_at(self._tree, node), X, rows)
         share, least = (_MAX_MOVED_UNDER_FORMULAS, 0) if self._has_formulas else (_MAX_MOVED, 1)
+        below, above = self._tree.value_below[node], self._tree.value_above[node]
         for new in _shorter_numbers(old):
             moved = rows[(values > old) != (values > new)]
-            if len(moved) <= max(least, share * len(rows)):
+            # Rows that a gap higher up sent here in part are not among them, and must not move.
+            is_seen = len(moved) > 0 or not (new < below or new >= above)
+            if is_seen and len(moved) <= max(least, share * len(rows)):
                 route_by(self._tree, node, new)
                 if not len(moved) or self._moves(moved, ends_of(self._tree, X[moved]), allowance):
                     self.thresholds[node] = new
@@ -86,10 +90,15 @@ class _Rounder:
         gained, left = (self._tally(rows, each, len(leaves)) for each in places.reshape(2, -1))
         totals = self._totals[leaves] + gained - left
         lost = self._lost + self._loss_of(totals) - self._loss_of(self._totals[leaves])
-        if lost > allowance * self._saved + 1e-12 or (totals[:, -1] < self._floors[leaves]).any():
+        if lost > allowance * self._saved + 1e-12 or (_sizes(totals) < self._floors[leaves]).any():
             return False
         self._lost, self._totals[leaves], self.ends[rows] = lost, totals, ends
         return True
+
+
+def _sizes(totals: np.ndarray) -> np.ndarray:
+    """By place of a tally: its weight, and its real rows."""
+    return np.column_stack([totals[:, :-1].sum(axis=1), totals[:, -1]])
 
 
 def _shorter_numbers(number: float) -> Iterator[float]:

@@ -109,6 +109,24 @@ def test_rounding_takes_no_row_from_a_leaf_at_its_floor():
         assert editor.round_thresholds().model.tree_.threshold[0] == expected
 
 
+def test_rounding_takes_no_weight_from_a_leaf_at_its_floor():
+    X = np.array([*np.linspace(0, 49.9, 400), 49.99, 60, 70, 80])[:, None]
+    y, weights = X[:, 0] > 49.95, np.array([*[2] * 400, 0.01, 1, 0.5, 0.495])
+    model = HeadDTClassifier(pruning=None).fit(X, y, weights)
+    edited = edit_tree(model, X, y, weights).round_thresholds().model
+    assert edited.tree_.class_weights.sum(axis=1).min() >= 2
+
+
+def test_rounding_heeds_rows_that_reach_a_test_only_in_part():
+    first = [*[0] * 40, *[1] * 20, *[np.nan] * 30]
+    second = [*np.linspace(1100, 1900, 40), *[1800] * 20, *[1200] * 30]
+    X, y = np.column_stack([first, second]), [*[0] * 40, *[1] * 20, *[0] * 30]
+    below = {"column": 1, "threshold": 1512.5}
+    skeleton = {"column": 0, "threshold": 0.5, "branches": ["leaf", below]}
+    editor = edit_tree(HeadDTClassifier(skeleton=skeleton).fit(X, y), X, y)
+    assert editor.round_thresholds().model.tree_.threshold[2] == 1500
+
+
 def test_a_teacher_is_fitted_once_and_a_pipeline_keeps_its_steps():
     fits = []
 

@@ -17,7 +17,9 @@ from .style import BLUE, GREY, PALETTE, PLAIN, axes, printable
 
 CURVE_WIDTH = 7.5  # in multiples of the font size
 _COLOURS = [PALETTE[at] for at in (0, 4, 2, 1, 3, 5)]  # from the lowest risk to the highest
-_LINE, _LEGEND_CHARACTERS, _MAX_MARKS = 12.5, 46, 150
+_LINE, _MAX_MARKS = 12.5, 150
+# Of a column of the legend, in characters, lines and inches; and the lines of one rule.
+_LEGEND_CHARACTERS, _LEGEND_LINES, _LEGEND_INCHES, _MAX_RULE_LINES = 46, 28, 3.1, 8
 
 
 def plot_survival(
@@ -69,25 +71,26 @@ def draw_survival(view: TreeView | CardView, evidence: Any, times: Any, make_axe
     curves = evidence.curves().curves if evidence else [view.target.curves[x] for x in parts.index]
     order = [at for at in np.argsort(parts.answers[:, 0], kind="stable") if len(curves[at].times)]
     order = [at for at in order if evidence or parts.trained[at]]
-    ax, last = (
-        make_axes((9, 4.4 + len(order) * _LINE / 72)),
-        max(curves[at].times[-1] for at in order),
-    )
+    is_tree, last = isinstance(view, TreeView), max(curves[at].times[-1] for at in order)
+    names = [
+        f"Leaf {parts.index[at]}" if is_tree else f"Group {n}" for n, at in enumerate(order, 1)
+    ]
+    labels = [_label(name, parts.rules[at]) for name, at in zip(names, order, strict=True)]
+    n_columns = _legend_columns(labels)
+    ax = make_axes((5.9 + n_columns * _LEGEND_INCHES, 4.4 + len(order) * _LINE / 72))
     ax.set(xlim=(0, 1.02 * last or 1), ylim=(0, 1.02), xlabel="Time", ylabel="Survival probability")
     ax.spines[["top", "right"]].set_visible(False)
     ticks = [x for x in ax.get_xticks() if 0 <= x <= last] if times is None else check_times(times)
     ax.set_xticks(ticks)
     _below(ax, 0, 0, "Number at risk", color="black", weight="bold", ha="left")
-    for line, (at, colour) in enumerate(zip(order, _colours(len(order)), strict=True), 1):
-        name = f"Leaf {parts.index[at]}" if isinstance(view, TreeView) else f"Group {line}"
-        label = textwrap.fill(
-            f"{name}: {parts.rules[at]}", _LEGEND_CHARACTERS, subsequent_indent="   "
-        )
-        _draw_curve(ax, curves[at], colour, printable(label), 0.16 if len(order) < 5 else 0.08)
+    groups = zip(order, names, labels, _colours(len(order)), strict=True)
+    for line, (at, name, label, colour) in enumerate(groups, 1):
+        _draw_curve(ax, curves[at], colour, label, 0.16 if len(order) < 5 else 0.08)
         _below(ax, 0, line, name, shift=-22, color=colour, ha="right", weight="bold")
         for tick, count in zip(ticks, curves[at].n_at_risk(ticks), strict=True):
             _below(ax, tick, line, f"{count:,.0f}", ha="center")
-    legend = ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8)
+    beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": n_columns}
+    legend = ax.legend(frameon=False, fontsize=8, **beside)
     for text in legend.get_texts():
         text.set(**PLAIN)
     if evidence and np.isfinite(
@@ -96,6 +99,19 @@ def draw_survival(view: TreeView | CardView, evidence: Any, times: Any, make_axe
         shown = "< 0.001" if p_value < 0.001 else f"= {p_value:.2g}"
         ax.text(0.02, 0.03, f"Log-rank p {shown}", transform=ax.transAxes, fontsize=9)
     return ax
+
+
+def _label(name: str, rule: str) -> str:
+    wrapping: Any = {"subsequent_indent": "   ", "max_lines": _MAX_RULE_LINES, "placeholder": " …"}
+    return printable(textwrap.fill(f"{name}: {rule}", _LEGEND_CHARACTERS, **wrapping))
+
+
+def _legend_columns(labels: list[str]) -> int:
+    """The fewest that are no taller than the curves and the numbers at risk below them."""
+    heights, n_columns = [label.count("\n") + 1.4 for label in labels], 1
+    while max(map(sum, np.array_split(heights, n_columns))) > _LEGEND_LINES + len(labels):
+        n_columns += 1
+    return n_columns
 
 
 def _colours(count: int) -> list[Any]:

@@ -181,6 +181,21 @@ def test_the_numbers_at_risk_are_those_of_the_rows():
     assert [text.get_text() for text in ax.texts[2:]] == expected
 
 
+@pytest.mark.parametrize("n_leaves", [4, 24])
+def test_long_rules_leave_room_for_the_curves(n_leaves):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(3000, 3))).add_prefix("a long name of a measurement ")
+    codes = rng.integers(40, size=3000)
+    X["clinic"] = [f"The general hospital number {code}" for code in codes]
+    y = pd.DataFrame({"event": True, "time": rng.exponential(np.exp(X.iloc[:, :3].sum(axis=1)))})
+    y["time"] *= 5 ** (codes % 2)
+    model = HeadDTSurvival(max_leaf_nodes=n_leaves, leaf_penalty=0.1, teacher=None).fit(X, y)
+    figure = (ax := hhdt.plot_survival(model)).figure
+    figure.draw_without_rendering()
+    assert all(figure.bbox.contains(*at) for at in ax.get_legend().get_window_extent().corners())
+    assert min(ax.get_window_extent().size) > 2.5 * figure.dpi
+
+
 def test_a_hazard_ratio_of_four_is_found():
     rng = np.random.default_rng(0)
     X = rng.random((3000, 3))

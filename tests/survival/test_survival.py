@@ -196,6 +196,14 @@ def test_long_rules_leave_room_for_the_curves(n_leaves):
     assert min(ax.get_window_extent().size) > 2.5 * figure.dpi
 
 
+def test_a_few_rows_at_a_very_high_risk_get_their_leaf():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(1000) < 20, rng.random(1000)])
+    y = pd.DataFrame({"event": True, "time": rng.exponential(np.where(X[:, 0], 1e-3, 1))})
+    model = HeadDTSurvival(teacher=None).fit(X, y)
+    assert set(model.apply(X[:20])).isdisjoint(model.apply(X[20:]))
+
+
 def test_a_hazard_ratio_of_four_is_found():
     rng = np.random.default_rng(0)
     X = rng.random((3000, 3))

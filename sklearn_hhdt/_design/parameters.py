@@ -104,7 +104,7 @@ def to_plan(params: Params, changes: Params | None = None) -> Plan:
     if cuts.loss >= plan.SQUARED_LOSS:
         growth = growth._replace(grown_for=cuts.loss, criterion=as_criterion("gini"))
     if p["loss"] == HAZARD.name:
-        growth = growth._replace(min_branch=_LEAST_EXPOSURE)
+        growth = growth._replace(min_branch=_LEAST_EXPOSURE, charges_groups=True)
     if growth.leaf_terms:
         limits = stops._replace(max_path_leaves=cuts.max_leaves)
         growth = growth._replace(limits=limits, ridge=p["smoothing"])

@@ -364,3 +364,13 @@ def test_shap_values_are_those_of_tree_shap():
     np.testing.assert_allclose(hhdt.shap_values(ours, X).values, peer.values, atol=1e-6)
     with pytest.raises(ValueError, match="leaf_terms"):
         hhdt.shap_values(HeadDTRegressor(leaf_terms=2).fit(X, y), X)
+
+
+@pytest.mark.filterwarnings("ignore:.*looks like an identifier")
+@pytest.mark.parametrize("teacher", [None, "auto"])
+def test_a_plain_fit_takes_the_signal_and_not_an_identifier(teacher):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 6))).add_prefix("x")
+    y = X.sum(axis=1) + rng.choice([-3, 3], 300)
+    model = HeadDTRegressor(teacher=teacher, random_state=0).fit(X.assign(name=X.index.map(hex)), y)
+    assert model.feature_importances_[:6].sum() == pytest.approx(1)

@@ -204,6 +204,16 @@ def test_a_few_rows_at_a_very_high_risk_get_their_leaf():
     assert set(model.apply(X[:20])).isdisjoint(model.apply(X[20:]))
 
 
+@pytest.mark.filterwarnings("ignore:.*looks like an identifier")
+@pytest.mark.parametrize("params", [{}, {"teacher": None}, {"leaf_penalty": 2}], ids=str)
+def test_a_tree_takes_the_signal_and_not_an_identifier(params):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 6))).add_prefix("x")
+    y = pd.DataFrame({"event": True, "time": rng.exponential(np.exp(X.sum(axis=1) / 2))})
+    model = HeadDTSurvival(random_state=0, **params).fit(X.assign(name=X.index.map(hex)), y)
+    assert model.feature_importances_[:6].sum() == pytest.approx(1)
+
+
 def test_a_hazard_ratio_of_four_is_found():
     rng = np.random.default_rng(0)
     X = rng.random((3000, 3))

@@ -11,8 +11,6 @@ from ..data.table import Table
 from ..splitting.cut_queue import CutQueue
 from .arena import Arena
 
-_PER_CATEGORY = 2 / np.pi  # of a variance among categories, that their best grouping keeps
-
 
 @only_in(AMOUNTS)
 def measure_amounts(
@@ -56,17 +54,18 @@ def set_anchors(
     if not len(table.amounts):
         return
     summary, stats, state = arena.summaries[index], arena.stats[index], queue.state
-    stats[0] = stats[1] = 0.0
+    stats[0], stats[1], n_real = 0.0, 0.0, 0
     for position in range(len(rows)):
         row = rows[position]
         share = share_of(table.amounts[row], summary.origin, summary.span)
         table.soft[row, 0], table.soft[row, 1] = 1 - share, share
         stats[0] += weights[position] * (1 - share)
         stats[1] += weights[position] * share
+        n_real += row < queue.rules.n_real
     state.lowest = share_of(state.lowest, summary.origin, summary.span)
     state.highest = share_of(state.highest, summary.origin, summary.span)
     loss = summary.errors / queue.rules.loss_scale / arena.model.nodes[index].weight
-    state.chance = _PER_CATEGORY * as_merit(loss, summary.span, queue.rules.power) / len(rows)
+    state.spread, state.n_real = as_merit(loss, summary.span, queue.rules.power), n_real
 
 
 @only_in(AMOUNTS)

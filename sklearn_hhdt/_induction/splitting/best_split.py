@@ -47,6 +47,7 @@ from .value_gain import scan_value_gain
 
 # The merits that rounding alone can give a cut of equal amounts.
 _NOISE, _NOISE_OF_SQUARES = 1e-14, 1e-26
+_KEPT_BY_TWO = 2 / np.pi  # of a normal variance among categories, that their best two groups keep
 
 
 class Splitter(Bundle):
@@ -101,7 +102,7 @@ def find_best_split(
         if candidate.n_values >= 0:
             n_values = tally_feature(index, columns.codes[feature.slot], table, node, tally, queue)
             is_grouped = rules.binary_splits == BY_GROUPS and index != state.only
-            candidate.charge = state.chance * max(0, n_values - 2) * is_grouped
+            candidate.charge = is_grouped * state.spread * _share_by_chance(n_values, state.n_real)
             scan_nominal(index, n_values, tally, queue, machine)
             continue
         entries, column, is_crowded = _sorted_candidate(index, table, columns, node, splitter)
@@ -135,6 +136,13 @@ def _has_plain_gain(table: Table, rules: Rules) -> bool:
     leaves_gaps = rules.missing_split == SCORE_SCALED and rules.missing_distribute != SEND_LEARNED
     is_plain = not (len(table.soft) or rules.is_constrained or rules.min_rows)
     return rules.is_c45 and rules.binary_splits == BY_VALUE and leaves_gaps and is_plain
+
+
+@inlined
+def _share_by_chance(n_values: int, n_rows: int) -> float:
+    """Of a node's loss, that the best grouping of noise saves; all of it, with a value to a row."""
+    among_values = max(0, n_values - 2) / max(1, n_rows)
+    return among_values * (_KEPT_BY_TWO + (1 - _KEPT_BY_TWO) * among_values)
 
 
 @view

@@ -63,7 +63,8 @@ class SearchState(Record):
     is_unit: bool  # all its rows weigh 1, have hard labels, and count as real rows
     lowest: f8  # the range that monotone constraints leave for the second class's share
     highest: f8
-    chance: f8  # the merit that each further category lends a split of noise
+    spread: f8  # the loss of its amounts, as a merit
+    n_real: i8  # of their rows. Synthetic ones repeat their categories, and are no further evidence
     visit: i8
     n_patterns: i8  # the two-way tables that it allows; 0 if they are not tracked
     is_tabulated: bool

@@ -6,6 +6,17 @@ import numpy as np
 
 _MAX_CATEGORIES = 32  # of a column, that get an indicator each
 _LARGEST = 1e100
+_TAIL, _FAR = 0.05, 5.0  # of a column's values; and times the range of all between the two tails
+
+
+def _sane_ranges(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By column, without values that lie far out. One 9999 would make all others look alike."""
+    last = np.maximum((values == values).sum(axis=0) - 1, 0)
+    tail = np.ceil(_TAIL * last).astype(np.intp)
+    low, high = np.take_along_axis(np.sort(values, axis=0), np.array([tail, last - tail]), axis=0)
+    reach = np.where(low < high, _FAR * (high - low), np.inf)
+    sane = np.where((low - reach <= values) & (values <= high + reach), values, np.nan)
+    return np.nan_to_num(np.fmin.reduce(sane)), np.nan_to_num(np.fmax.reduce(sane))
 
 
 class Encoder:
@@ -14,6 +25,9 @@ class Encoder:
     def __init__(self, X: np.ndarray, n_values: np.ndarray, keeps_tails: bool = False) -> None:
         self._bend: Any = np.asarray if keeps_tails else np.arcsinh
         self._numeric = np.flatnonzero(n_values < 0)
+        self._ranges: Any = -_LARGEST, _LARGEST
+        if not keeps_tails:
+            self._ranges = _sane_ranges(self._numbers(X))
         values = self._numbers(X)
         gaps = np.isnan(values)
         self._with_gaps = self._numeric[gaps.any(axis=0)]
@@ -32,7 +46,7 @@ class Encoder:
         self.width = len(self._numeric) + len(self._with_gaps) + len(places)
 
     def _numbers(self, X: np.ndarray) -> np.ndarray:
-        return np.clip(X[:, self._numeric], -_LARGEST, _LARGEST)
+        return np.clip(X[:, self._numeric], *self._ranges)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):

@@ -214,6 +214,15 @@ def test_a_tree_takes_the_signal_and_not_an_identifier(params):
     assert model.feature_importances_[:6].sum() == pytest.approx(1)
 
 
+def test_one_wild_value_does_not_hide_a_column_from_the_teacher():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1100, 3))
+    y = pd.DataFrame({"event": rng.random(1100) < 0.3, "time": rng.exponential(np.exp(X[:, 0]))})
+    model, wild = HeadDTSurvival(random_state=0), np.vstack([[9_999_999, 0, 0], X[1:100]])
+    scores = [model.fit(x, y[:100]).score(X[100:], y[100:]) for x in (X[:100], wild)]
+    assert scores[1] > scores[0] - 0.02 > 0.65
+
+
 def test_a_hazard_ratio_of_four_is_found():
     rng = np.random.default_rng(0)
     X = rng.random((3000, 3))

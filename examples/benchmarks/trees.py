@@ -84,6 +84,22 @@ def against_peer(title, model, X, y, encoded):
     works = lambda: model.fit(X, y), lambda: peer.fit(*encoded)
     time, peer_time = np.min([[study.seconds(work) for work in works] for _ in range(15)], axis=0)
     print(f"{title}: {time:.4f} s; scikit-learn {peer_time:.4f} s; {peer_time / time:.1f}x")
+    return peer_time / time
+
+
+def as_codes(data):
+    names = data.data.select_dtypes("category").columns
+    codes = {name: data.data[name].cat.codes.replace(-1, np.nan) for name in names}
+    return data.data.assign(**codes).to_numpy(float), pd.factorize(data.target)[0]
+
+
+def small(folder):
+    ratios = [
+        against_peer(data.name, HeadDTClassifier(), data.data, data.target, as_codes(data))
+        for data in study.load(folder / "uci")
+    ]
+    n_slower = sum(ratio < 1 for ratio in ratios)
+    print(f"all UCI sets: {study.geometric_mean(ratios):.1f}x in geometric mean; {n_slower} slower")
 
 
 def nominal(folder):
@@ -91,9 +107,7 @@ def nominal(folder):
     table = pd.DataFrame(np.where(X > 0, "t", "f")).add_prefix("x").astype("category")
     flags = Bunch(data=table, target=pd.Series(y), name="3,000 x 36, two-valued")
     for data in [*study.load(folder / "uci", ["sick", "car"]), flags]:
-        names = data.data.select_dtypes("category").columns
-        codes = {name: data.data[name].cat.codes.replace(-1, np.nan) for name in names}
-        encoded = data.data.assign(**codes).to_numpy(float), pd.factorize(data.target)[0]
+        names, encoded = data.data.select_dtypes("category").columns, as_codes(data)
         against_peer(f"{data.name}, a frame", HeadDTClassifier(), data.data, data.target, encoded)
         model = HeadDTClassifier(categorical_features=data.data.columns.isin(names))
         against_peer(f"{data.name}, codes", model, *encoded, encoded)
@@ -158,7 +172,9 @@ def scaling(_):
     print(f"10 times the columns: {wide / small:.1f}")
 
 
-PARTS = {part.__name__: part for part in (fit, nominal, sums, frames, predict, start, scaling)}
+PARTS = {
+    part.__name__: part for part in (fit, small, nominal, sums, frames, predict, start, scaling)
+}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder that holds uci/ and gene/")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))

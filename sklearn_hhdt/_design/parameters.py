@@ -24,7 +24,7 @@ _SWITCHES = tuple(
 )
 _read_switches = operator.itemgetter(*_SWITCHES)
 # Under hazards a row weighs its exposure, and those at the highest risk have hardly any.
-_LEAST_EXPOSURE = 1e-3
+_LIGHTEST_BRANCH = 1e-3
 
 
 def is_default(name: str, value: Any, defaults: Params = DEFAULTS) -> bool:
@@ -104,7 +104,7 @@ def to_plan(params: Params, changes: Params | None = None) -> Plan:
     if cuts.loss >= plan.SQUARED_LOSS:
         growth = growth._replace(grown_for=cuts.loss, criterion=as_criterion("gini"))
     if p["loss"] == HAZARD.name:
-        growth = growth._replace(min_branch=_LEAST_EXPOSURE, charges_groups=True)
+        growth = growth._replace(min_branch=_LIGHTEST_BRANCH, charges_groups=True)
     if growth.leaf_terms:
         limits = stops._replace(max_path_leaves=cuts.max_leaves)
         growth = growth._replace(limits=limits, ridge=p["smoothing"])

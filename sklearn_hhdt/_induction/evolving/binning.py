@@ -29,7 +29,7 @@ class Binned(NamedTuple):
             threshold = math.inf if is_known_against_missing else edges[cut - 1]
             return Test(terms, branches, threshold, (), 0, for_gaps, LOOSE)
         side = 0 if self.kind == SINGLES else mask >> ABSENT_BIN & 1
-        if listed := tuple(code for code, bin in enumerate(edges) if mask >> bin & 1 != side):
+        if listed := tuple(np.flatnonzero(mask >> edges & 1 != side).tolist()):
             return Test(terms, branches, math.nan, listed, side, for_gaps, LOOSE)
         branches = branches if side else branches[::-1]  # the gaps alone are listed
         return Test(terms, branches, math.inf, (), 0, 1, LOOSE)

@@ -374,3 +374,12 @@ def test_a_plain_fit_takes_the_signal_and_not_an_identifier(teacher):
     y = X.sum(axis=1) + rng.choice([-3, 3], 300)
     model = HeadDTRegressor(teacher=teacher, random_state=0).fit(X.assign(name=X.index.map(hex)), y)
     assert model.feature_importances_[:6].sum() == pytest.approx(1)
+
+
+@pytest.mark.filterwarnings("ignore:.*looks like an identifier")
+@pytest.mark.parametrize("seed", range(8))
+def test_a_long_tail_of_categories_is_not_taken_for_an_identifier(seed):
+    rng, shares = np.random.default_rng(seed), 1 / np.arange(1, 1001)
+    codes = rng.choice(1000, 300, p=shares / shares.sum())
+    y = rng.normal(size=1000)[codes] + rng.normal(size=300)
+    assert HeadDTRegressor().fit(pd.DataFrame({"shop": map(hex, codes)}), y).get_n_leaves() > 1

@@ -140,9 +140,12 @@ def _has_plain_gain(table: Table, rules: Rules) -> bool:
 
 @inlined
 def _share_by_chance(n_values: int, n_rows: int) -> float:
-    """Of a node's loss, that the best grouping of noise saves; all of it, with a value to a row."""
+    """Of a node's loss, that the best grouping of noise saves.
+
+    It rises to all of it, but only as the values near the rows in number, as an identifier's do.
+    """
     among_values = max(0, n_values - 2) / max(1, n_rows)
-    return among_values * (_KEPT_BY_TWO + (1 - _KEPT_BY_TWO) * among_values)
+    return among_values * (_KEPT_BY_TWO + (1 - _KEPT_BY_TWO) * among_values**4)
 
 
 @view

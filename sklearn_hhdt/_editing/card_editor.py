@@ -110,14 +110,15 @@ class CardEditor:
             if rule.feature != feature or (rule.kind in (MISSING, SPECIAL) and rule.when is None)
         ]
         editor._rules, name = editor._with_bands(feature), self._name(feature)
-        if any(rule.feature == feature for rule in editor._rules):
-            editor._refit()
-            view = editor._view()
-            parts = [x for x in view.card.parts if x.feature == feature]
-            if parts and parts[0].n_bands > 1:
-                bands = "; ".join(view.bands(parts[0]))
-                return editor._noting(f"The bands of {name} were set to: {bands}")
-        raise ValueError(f"The rows allow no bands of {name!r}.")
+        refusal = f"The rows allow no bands of {name!r}."
+        if all(rule.feature != feature for rule in editor._rules):  # a refit would warn of it
+            raise ValueError(refusal)
+        editor._refit()
+        view = editor._view()
+        parts = [x for x in view.card.parts if x.feature == feature]
+        if not (parts and parts[0].n_bands > 1):
+            raise ValueError(refusal)
+        return editor._noting(f"The bands of {name} were set to: {'; '.join(view.bands(parts[0]))}")
 
     def drop(self, column: Any) -> "CardEditor":
         """Take a column off the card, with each rule that has it as its further step."""

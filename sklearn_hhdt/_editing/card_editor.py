@@ -240,7 +240,7 @@ class CardEditor:
 
 def _recoded(rule: Rule, old: Any, new: Any) -> Rule:
     """For rows whose categories may be others than in training."""
-    rule = rule._replace(when=rule.when and _recoded(rule.when, old, new))
+    rule = rule.under(rule.when and _recoded(rule.when, old, new))
     if rule.kind != GROUP:
         return rule
     code_of = {value: code for code, value in enumerate(new.categories[rule.feature])}

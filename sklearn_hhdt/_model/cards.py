@@ -63,7 +63,7 @@ class Rule(NamedTuple):
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Rule":
-        return cls(**stored)._replace(when=stored["when"] and cls.restored(stored["when"]))
+        return cls(**stored).under(stored["when"] and cls.restored(stored["when"]))
 
 
 def is_gap(values: np.ndarray, specials: tuple[float, ...]) -> np.ndarray:

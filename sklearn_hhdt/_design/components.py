@@ -11,7 +11,7 @@ from .._data import costs
 from .._data.skeleton import check_skeleton
 from .._induction import plan
 from .._kernels.predict import EXPLORE, FOLLOW_HEAVIEST, HALT
-from .._model.losses import LOSSES
+from .._model.losses import AMOUNT_LOSSES, HAZARD
 from .._model.weighing import WEIGHT_KINDS
 from . import checks
 
@@ -25,6 +25,7 @@ class Option(NamedTuple):
     phrase: str = ""
     uses: tuple[str, ...] = ()  # parameters that matter only under the options that use them
     overrides: tuple[str, ...] = ()  # parameters that do not matter under this option
+    growth: tuple[tuple[str, Any], ...] = ()  # fields of the plan's `Growth` that it fixes
 
 
 class Component(NamedTuple):
@@ -183,8 +184,15 @@ _ROWS = (
                 name: Option(
                     plan.DEVIANCE if loss.power else plan.SQUARED_LOSS, loss.title, loss.uses
                 )
-                for name, loss in LOSSES.items()
+                for name, loss in AMOUNT_LOSSES.items()
             },
+            # A row weighs its exposure, and those at the highest risk have hardly any.
+            HAZARD.name: Option(
+                plan.DEVIANCE,
+                HAZARD.title,
+                overrides=("min_samples_branch",),
+                growth=(("min_branch", 1e-3), ("charges_groups", True)),
+            ),
         },
     ),
     Component("power", 1.5, None, partial(check_number, low=1, high=2, ends="()"), "power {:g}"),

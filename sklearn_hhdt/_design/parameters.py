@@ -10,7 +10,7 @@ import numpy as np
 from .._checks import check_choice, draw_seed
 from .._induction import plan
 from .._induction.plan import Answering, Finish, Growth, Plan, Pruning, Stops
-from .._model.losses import HAZARD, LOSSES
+from .._model.losses import LOSSES
 from .components import COMPONENTS, DEFAULTS, as_criterion, options_of
 from .growers import implied_by
 
@@ -23,8 +23,6 @@ _SWITCHES = tuple(
     name for name in COMPONENTS if any(o.uses or o.overrides for o in options_of(name).values())
 )
 _read_switches = operator.itemgetter(*_SWITCHES)
-# Under hazards a row weighs its exposure, and those at the highest risk have hardly any.
-_LIGHTEST_BRANCH = 1e-3
 
 
 def is_default(name: str, value: Any, defaults: Params = DEFAULTS) -> bool:
@@ -103,8 +101,8 @@ def to_plan(params: Params, changes: Params | None = None) -> Plan:
         growth = growth._replace(evolution_seed=seed, grown_for=cuts.loss, limits=stops)
     if cuts.loss >= plan.SQUARED_LOSS:
         growth = growth._replace(grown_for=cuts.loss, criterion=as_criterion("gini"))
-    if p["loss"] == HAZARD.name:
-        growth = growth._replace(min_branch=_LIGHTEST_BRANCH, charges_groups=True)
+    if fixed := options_of("loss")[p["loss"]].growth:
+        growth = growth._replace(**dict(fixed))
     if growth.leaf_terms:
         limits = stops._replace(max_path_leaves=cuts.max_leaves)
         growth = growth._replace(limits=limits, ridge=p["smoothing"])

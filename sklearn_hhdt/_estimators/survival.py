@@ -31,8 +31,11 @@ from .scorecards import CARD_DOCS
 
 _FIXED = {"loss": HAZARD.name, "cost_matrix": None, "class_weight": None}
 # With these every row has one leaf, and so one curve.
-_FIXED_IN_TREES = {"pruning": "leaf_penalty", "missing_distribute": "learned"}
-_FIXED_IN_TREES |= {"binary_splits": True, "min_samples_branch": 1}  # type: ignore[dict-item]
+_FIXED_IN_TREES = {
+    "pruning": "leaf_penalty",
+    "missing_distribute": "learned",
+    "binary_splits": True,
+}
 _MAX_STRETCH = 3.0
 
 

@@ -194,14 +194,19 @@ class OrderedColumn(Column):
 
     def _knot(self, share: float) -> float:
         """A short number near a quantile. The outer ones may reach to the last value."""
-        reach = 0.01 if share in (_KNOTS[0], _KNOTS[-1]) else 0.03
-        places = self._shares.searchsorted([share - reach, share + reach]).clip(
-            0, len(self._levels) - 1
-        )
-        low, high = self._levels[places].tolist()
-        if reach == 0.01 and math.isfinite(high - low):  # outwards, so that few rows are clipped
-            slack = (self._levels[places[0] if share > 0.5 else places[1]] - self.median) / 50
-            low, high = (high, high + slack) if share > 0.5 else (low + slack, low)
+        is_outer, top = share in (_KNOTS[0], _KNOTS[-1]), len(self._levels) - 1
+        reach = 0.01 if is_outer else 0.03
+        first, last = self._shares.searchsorted([share - reach, share + reach]).clip(0, top)
+        if not is_outer and (last == 0 or first == top):  # no row would lie between the two knots
+            return self._knot(_KNOTS[0] if last == 0 else _KNOTS[-1])
+        low, high = self._levels[[first, last]].tolist()
+        with np.errstate(over="ignore"):
+            step = float(np.diff(self._levels[max(first - 1, 0) : last + 2]).min())
+        if is_outer and math.isfinite(high - low):  # outwards, so that few rows are clipped
+            slack = (abs((low if share > 0.5 else high) - self.median) or step) / 50
+            low, high = (high, high + slack) if share > 0.5 else (low - slack, low)
+        elif low == high:
+            low, high = low - step / 50, high + step / 50
         return float(round_between(low, math.nextafter(high, math.inf)) if low < high else low)
 
 

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -223,6 +224,18 @@ def test_whole_points_are_near_the_best_of_all(seed):
     scores = ((X @ points)[:, None] for points in itertools.product((1, 2, 3), repeat=4))
     best = min(log_loss(y, LogisticRegression(C=1e4).fit(x, y).predict_proba(x)) for x in scores)
     assert log_loss(y, card.predict_proba(X)) < best + 0.001
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_scaler_changes_little_where_many_rows_share_the_last_value(seed, sign):
+    rng = np.random.default_rng(seed)
+    X = sign * np.maximum(rng.integers(-2, 6, (1000, 12)), 0)
+    scaled = (X - X.mean(axis=0)) / X.std(axis=0)
+    y = rng.logistic(size=len(X)) + 3 < scaled[:, :6].sum(axis=1) / 2
+    plain, card = (ScorecardClassifier(random_state=0).fit(each, y) for each in (X, scaled))
+    assert log_loss(y, card.predict_proba(scaled)) < log_loss(y, plain.predict_proba(X)) + 0.005
+    assert not re.search(r"\d{6}", hhdt.export_text(card))
 
 
 def test_degenerate_tables_give_sound_cards():

@@ -1,4 +1,4 @@
-"""Trees for gene expression, by 3 x 5-fold cross-validation on studies that no search saw."""
+"""Models for gene expression, by 3 x 5-fold cross-validation on studies that no search saw."""
 
 import argparse
 import sys
@@ -12,7 +12,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from sklearn_hhdt import ESCGESearch, EvolvedSplitTreeClassifier, compare
+from sklearn_hhdt import ESCGESearch, EvolvedSplitTreeClassifier, ScorecardClassifier, compare
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
@@ -39,6 +39,7 @@ def sums(max_terms):
 FIXED = {
     "J48": study.J48,
     **{f"terms-{count}": sums(count) for count in (1, 3, 5, 10)},
+    "card": ScorecardClassifier(random_state=0),
     "forest": RandomForestClassifier(500, random_state=0),
     "lasso": make_pipeline(
         FunctionTransformer(np.arcsinh),  # a logarithm that also takes ratios that are logs already

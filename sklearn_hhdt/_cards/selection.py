@@ -63,6 +63,9 @@ class Selection:
         """Fitted again, with the ridge that its own noise and points call for."""
         return self._fitted(stage.rules, stage.charges, stage) if stage.rules else stage
 
+    def alone(self, rule: Rule) -> Stage:
+        return self._fitted((rule,), (0.0,), self.root)
+
     def pairs(self, max_rules: int) -> Iterator[tuple[Stage, Stage]]:
         """Each card from the first on, with the one that has one more rule."""
         for at in range(max_rules - len(self._stages[0].rules)):

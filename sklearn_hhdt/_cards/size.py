@@ -1,8 +1,12 @@
 """How many of the chosen rules a card keeps."""
 
+import functools
 import itertools
 import math
 
+from scipy.special import chdtri
+
+from .._model.cards import Rule
 from .evidence import JointTest, as_one_score
 from .selection import Selection, Stage, further_charge
 
@@ -23,7 +27,13 @@ def best_stage(selection: Selection, max_rules: int, penalty: float | None) -> S
         best, most = (at, worth) if worth > most else (best, most)
         if at - best >= _PATIENCE:
             break
-    return stages[best if penalty is not None else _n_supported(selection, stages[:best])]
+    if penalty is not None:
+        return stages[best]
+    if selection.lesson.real.X.shape[1] <= selection.lesson.real.cases.sum():
+        return stages[_n_supported(selection, stages[:best], _FREE_RULES)]
+    # With more columns than rows, a rule without evidence is only the luckiest of them.
+    n_kept = _n_supported(selection, stages[:best], n_free=0)
+    return _with_rules_that_stand_alone(selection, n_kept, max_rules) if n_kept else stages[0]
 
 
 def profit(selection: Selection, before: Stage, after: Stage, penalty: float | None) -> float:
@@ -47,7 +57,7 @@ def _gain(before: Stage, after: Stage) -> float:
     return (before.real_loss - after.real_loss) / math.sqrt(before.noise * after.noise)
 
 
-def _n_supported(selection: Selection, stages: list[Stage]) -> int:
+def _n_supported(selection: Selection, stages: list[Stage], n_free: int) -> int:
     """Of the rules added to these stages, how many stay: from any on, one for each nat of evidence.
 
     Prices that suit weak effects would let a card run on through noise. Chance gives k nats about
@@ -55,7 +65,7 @@ def _n_supported(selection: Selection, stages: list[Stage]) -> int:
     """
     n_kept, test = len(stages), None
     for at, stage in enumerate(stages):
-        granted = at + (_FREE_RULES if stage.rules else 0)
+        granted = at + (n_free if stage.rules else 0)
         if n_kept > granted and n_kept > granted + (evidence := _next_evidence(selection, at)):
             test = test or JointTest(selection.lesson.sample, selection.design.schema.n_values())
             joint = test.evidence(stage.table, stage.fit.scores, stage.noise)
@@ -73,3 +83,29 @@ def _next_evidence(selection: Selection, n_added: int) -> float:
         for pair in itertools.islice(pairs, n_added, None)
     ]
     return max(itertools.accumulate(beyond))
+
+
+def _with_rules_that_stand_alone(selection: Selection, n_kept: int, max_rules: int) -> Stage:
+    """A card that is perhaps larger, for a table with more columns than rows.
+
+    The best of so many columns fit the rows too well to show what a further one adds. But if that
+    is evidence by itself, it evens out their noise. Each such column counts for a card, and each
+    other rule against it.
+    """
+    real, root = selection.lesson.real, selection.root
+    chance = chdtri(1, 1 / real.X.shape[1]) / 2  # which one column of the table gains
+
+    @functools.cache
+    def stands_alone(rule: Rule) -> bool:
+        return as_one_score(_gain(root, selection.alone(rule)), real.n_scores) > chance
+
+    def worth(stage: Stage) -> int:
+        return 2 * len({x.feature for x in stage.rules if stands_alone(x)}) - len(stage.rules)
+
+    stages = (after for _, after in itertools.islice(selection.pairs(max_rules), n_kept - 1, None))
+    best = next(stages)
+    for stage in stages:
+        best = max(best, stage, key=worth)
+        if len(stage.rules) - len(best.rules) >= _WITNESSES:
+            break
+    return best

@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from awkward_cards import table
+from scipy.stats import norm
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, LogisticRegression, TweedieRegressor
 from sklearn.metrics import log_loss
@@ -257,6 +258,28 @@ def test_among_many_genes_it_finds_the_two_that_matter():
     X = np.random.default_rng(0).normal(size=(120, 20_000))
     card = ScorecardRegressor().fit(X, X[:, 7] - X[:, 15_000] + 0.2 * X[::-1, 0])
     assert card.feature_importances_[[7, 15_000]].sum() > 0.9
+
+
+def test_many_genes_that_tell_the_same_even_out_each_others_noise():
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(5):
+        y = np.arange(1040) % 2
+        X = rng.normal(size=(len(y), 500))
+        X[:, :30] += 2 * y[:, None]
+        card = ScorecardClassifier(random_state=0).fit(X[:40], y[:40])
+        assert card.feature_importances_[:30].sum() > 0.9
+        errors.append(1 - card.score(X[40:], y[40:]))
+    assert np.mean(errors) < norm.cdf(-np.sqrt(3))  # the least error that three genes allow
+
+
+def test_few_rows_keep_few_of_the_lucky_genes():
+    rng, n_lucky = np.random.default_rng(0), []
+    for _ in range(12):
+        X = rng.normal(size=(60, 500))
+        card = ScorecardRegressor().fit(X, 2 * X[:, 0] + rng.normal(size=len(X)))
+        assert card.feature_importances_.argmax() == 0
+        n_lucky.append(np.count_nonzero(card.feature_importances_[1:]))
+    assert np.mean(n_lucky) <= 1.5  # as on pure noise
 
 
 def test_a_large_table_is_sampled_without_losing_a_rare_class():

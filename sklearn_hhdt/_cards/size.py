@@ -15,6 +15,7 @@ _CHANCE_FACTOR, _LEAST_PENALTY = 1.25, 0.5
 _SLIGHT_SHARE, _SLIGHT_PENALTY = 0.004, 4.0  # a rule that adds so little to the rest pays more
 # So many next rules may be evidence, and so many need none once there is a first.
 _WITNESSES, _FREE_RULES = 3, 2
+_ROWS_FOR_A_COLUMN = 10  # with fewer, a table is wide
 
 
 def best_stage(selection: Selection, max_rules: int, penalty: float | None) -> Stage:
@@ -29,9 +30,10 @@ def best_stage(selection: Selection, max_rules: int, penalty: float | None) -> S
             break
     if penalty is not None:
         return stages[best]
-    if selection.lesson.real.X.shape[1] <= selection.lesson.real.cases.sum():
+    real = selection.lesson.real
+    if real.cases.sum() >= _ROWS_FOR_A_COLUMN * real.X.shape[1]:
         return stages[_n_supported(selection, stages[:best], _FREE_RULES)]
-    # With more columns than rows, a rule without evidence is only the luckiest of them.
+    # On a wide table, a rule without evidence is only that of the luckiest column.
     n_kept = _n_supported(selection, stages[:best], n_free=0)
     return _with_rules_that_stand_alone(selection, n_kept, max_rules) if n_kept else stages[0]
 
@@ -86,7 +88,7 @@ def _next_evidence(selection: Selection, n_added: int) -> float:
 
 
 def _with_rules_that_stand_alone(selection: Selection, n_kept: int, max_rules: int) -> Stage:
-    """A card that is perhaps larger, for a table with more columns than rows.
+    """A card that is perhaps larger, for a wide table.
 
     The best of so many columns fit the rows too well to show what a further one adds. But if that
     is evidence by itself, it evens out their noise. Each such column counts for a card, and each

@@ -18,7 +18,8 @@ CARD_DOCS = """max_rules : int, default=10
     rule_penalty : float or "auto", default="auto"
         The log-likelihood that each rule must gain on the real rows. ``"auto"`` is about what the
         best of so many columns would gain by chance, and keeps the card short unless the evidence
-        is strong. With more columns than rows, it also keeps those that are evidence by themselves.
+        is strong. With under ten rows for a column, it also keeps columns that are evidence by
+        themselves.
     slopes : bool or "auto", default="auto"
         Allow points for each unit of a number between two bounds; ``"auto"`` does unless points
         are whole.

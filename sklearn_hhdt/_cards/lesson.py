@@ -13,6 +13,7 @@ from .objective import CoxObjective, Objective
 _MAX_ROWS, _MAX_CELLS, _MAX_ANSWERS, _MIN_ROWS = 30_000, 10_000_000, 200_000, 2_000
 # The teacher's share of all weight is at most this, and it counts for at most so many rows.
 _TEACHERS_SHARE, _TEACHERS_ROWS = 0.6, 1_500
+_EVEN_SHARE = 0.9  # of all weight, if capping leaves more, the weights are about even
 
 
 class Lesson(NamedTuple):
@@ -49,6 +50,26 @@ def make_lesson(encoded: Encoded, taught: Table | None) -> Lesson:
         synthetic = np.arange(len(real.y), len(mixed.y))
         mixed = mixed.take(np.append(rows, synthetic), np.append(factors, np.ones(len(synthetic))))
     return Lesson(real, sample, mixed, counts, share, origin, unit)
+
+
+def with_capped_weights(lesson: Lesson) -> Objective | None:
+    """The real rows, none heavier than the mean of its class; None if that is of no use.
+
+    Each class keeps its total, so a card's base still suits them. The weight of an amount tells
+    how precise it is, and rows that had to be sampled are too many to lack evidence.
+    """
+    real = lesson.real
+    if lesson.sample is not real or (classes := real.classes()) is None:
+        return None
+
+    def of_class(values: np.ndarray) -> np.ndarray:
+        return np.bincount(classes, values)[classes]
+
+    totals = of_class(real.weights)
+    capped = np.minimum(real.weights, real.cases * totals / of_class(real.cases))
+    if capped.sum() > _EVEN_SHARE * real.weights.sum():
+        return None
+    return real.take(np.arange(len(classes)), capped / real.weights * totals / of_class(capped))
 
 
 def _real_objective(encoded: Encoded) -> tuple[Objective, float, float]:

@@ -40,6 +40,12 @@ class Objective:
     def n_scores(self) -> int:
         return self.y.shape[1]
 
+    def classes(self) -> np.ndarray | None:
+        """A number for each row; None for amounts."""
+        if hasattr(self.loss, "power"):
+            return None
+        return (self.y @ np.arange(1, self.n_scores + 1)).astype(np.intp)
+
     def means(self, scores: np.ndarray) -> np.ndarray:
         link = self.loss.link
         return scores if link is IDENTITY else link.inverse(scores.clip(-_MAX_SCORE, _MAX_SCORE))
@@ -75,6 +81,9 @@ class CoxObjective(Objective):
     def __init__(self, X: np.ndarray, y: np.ndarray, weights: Any, cases: Any, loss: Any) -> None:
         super().__init__(X, y, weights, cases, HAZARD)
         self._sets, self._events = RiskSets(y), weights * y["event"]
+
+    def classes(self) -> np.ndarray:
+        return self.y["event"].astype(np.intp)
 
     def exposures(self, hazards: np.ndarray) -> np.ndarray:
         return self._sets.exposures(self._sets.jumps(self.weights, hazards))

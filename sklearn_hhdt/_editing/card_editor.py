@@ -12,7 +12,7 @@ from .._cards.description import warn_of_given
 from .._cards.design import read_design
 from .._cards.points import finish
 from .._cards.selection import Selection, Stage
-from .._cards.size import profit
+from .._cards.size import Judge
 from .._checks import check_integer
 from .._data.schema import place_of
 from .._model.cards import GROUP, MISSING, SPECIAL, Rule
@@ -201,7 +201,7 @@ class CardEditor:
         stage: Stage = selection.first  # which has the one rule that the column must have
         for _ in range(_MAX_FOUND - 1):
             more = selection.added(stage, selection.offers(stage, [feature]), 0.0)
-            if more is None or profit(selection, stage, more, None) <= 0:
+            if more is None or Judge(selection).profit(stage, more, None) <= 0:
                 break
             stage = more
         return list(stage.rules)

@@ -282,6 +282,26 @@ def test_few_rows_keep_few_of_the_lucky_genes():
     assert np.mean(n_lucky) <= 1.5  # as on pure noise
 
 
+def test_a_few_heavy_rows_do_not_hide_what_the_others_bear_out():
+    rng, n_real, n_idle = np.random.default_rng(0), [], []
+    for _ in range(8):
+        X, weights = rng.normal(size=(1000, 12)), rng.lognormal(0, 2, 1000)
+        y = rng.logistic(size=len(X)) < 0.6 * X[:, :4].sum(axis=1)
+        card = ScorecardClassifier(random_state=0)
+        n_real.append(np.count_nonzero(card.fit(X, y, weights).feature_importances_[:4]))
+        n_idle.append(card.fit(X, rng.permutation(y), weights).n_rules_)
+    assert np.mean(n_real) > 2  # of the four
+    assert np.mean(n_idle) <= 1.5
+
+
+def test_rows_of_next_to_no_weight_bear_nothing_out():
+    rng = np.random.default_rng(0)
+    X, is_light = rng.normal(size=(3000, 4)), np.arange(3000) >= 300
+    y = rng.logistic(size=len(X)) < 2 * np.where(is_light, X[:, 1:].sum(axis=1), X[:, 0])
+    card = ScorecardClassifier(teacher=None).fit(X, y, np.where(is_light, 1e-9, 1))
+    assert card.feature_importances_[0] > 0.9
+
+
 def test_a_large_table_is_sampled_without_losing_a_rare_class():
     rng = np.random.default_rng(0)
     X = rng.random((120_000, 3))

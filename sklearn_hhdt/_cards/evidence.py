@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
-from .._teaching.encoder import Encoder
+from .._induction.data.encoder import Encoder
 from .objective import Objective
 
 _MAX_CELLS = 10_000_000

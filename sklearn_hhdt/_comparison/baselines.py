@@ -18,11 +18,11 @@ from .._data.schema import Schema, encode
 from .._design.parameters import data_parameters
 from .._estimators.model import BaseModel, accept_any_table
 from .._estimators.survival import Surviving
+from .._induction.data.encoder import Encoder
 from .._meta import final_step, target_of
 from .._model.curves import RiskSets, breslow
 from .._model.losses import HAZARD
 from .._model.targets import Amounts, Classes, Target
-from .._teaching.encoder import Encoder
 from .._teaching.hazards import fit_cox
 from .._view.unwrapping import innermost
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from .._data.encoding import Encoded
+from .._induction.data.encoder import Encoder
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
-from .encoder import Encoder
 from .forests import Planter, Trees
 from .hazards import fit_hazards
 from .linear import Linear, fit_logistic, fit_ridge

@@ -9,6 +9,7 @@ from .._model.tests import is_complete
 from .data.columns import TrainingData, index_columns
 from .data.scale import Scale
 from .data.table import Table
+from .data.trends import chance_of_strongest_trend
 from .designing import Designer, chance_gain
 from .finishing.validation import Trial, along_penalties, total_by_node
 from .plan import AUTO_PENALTY, UNLIMITED, Finish, Growth, Plan, Pruning, as_records
@@ -53,9 +54,9 @@ def _under_taught_hazards(data: TrainingData, scale: Scale, has_budget: bool) ->
     taught = scale.loss_scale * float(weights @ scale.loss.of(hazards, mean))
     if has_budget:  # the user has said how many groups there may be
         return _TAUGHT_SHARE * taught
-    if taught < scale.noise * (2 + min(data.table.X.shape[1], 20) / 2):
-        return _CAUTION * chance_gain(data)
-    return max(_TAUGHT_CHANCE * scale.noise, _TAUGHT_SHARE * taught)
+    # A teacher finds something in any rows. The likelier that is chance, the more a leaf must save.
+    chance = chance_of_strongest_trend(data.real, scale.cases, data.columns.features["n_values"])
+    return max(_TAUGHT_CHANCE * scale.noise, max(_TAUGHT_SHARE, chance / 2) * taught)
 
 
 def _choose(plan: Plan, designer: Designer) -> tuple[float, float]:

@@ -65,6 +65,24 @@ def test_on_given_bands_the_card_is_coxs_model():
     np.testing.assert_allclose(card.predict_survival(X[:50], TIMES), expected, atol=0.005)
 
 
+def leaves_found(log_hazard):
+    rng, sizes = np.random.default_rng(0), []
+    for _ in range(12):
+        X = rng.normal(size=(1000, 30))
+        times, ends = rng.exponential(np.exp(-log_hazard(X))), rng.exponential(2, len(X))
+        y = pd.DataFrame({"event": times < ends, "time": np.minimum(times, ends)})
+        sizes.append(HeadDTSurvival(random_state=0).fit(X, y).get_n_leaves())
+    return sizes
+
+
+def test_noise_seldom_gives_a_tree_risk_groups():
+    assert np.median(leaves_found(lambda X: 0 * X[:, 0])) == 1
+
+
+def test_a_tree_finds_a_risk_at_both_ends_of_a_column():
+    assert min(leaves_found(lambda X: 0.8 * (np.abs(X[:, 0]) > 1))) >= 3
+
+
 def test_noise_gives_a_card_no_rule_or_few():
     sizes = []
     for seed in range(8):

@@ -1,0 +1,18 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from sklearn_hhdt._induction.data.trends import chance_of_strongest_trend
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_on_noise_a_small_p_value_is_about_as_rare_as_it_says(spread):
+    rng, chances = np.random.default_rng(0), []
+    for _ in range(300):
+        X = np.column_stack([rng.normal(size=(200, 5)), rng.geometric(0.2, 200).clip(max=30) - 1])
+        exposures, weights = rng.exponential(0.5, len(X)), rng.lognormal(0, spread, len(X))
+        rates = rng.poisson(exposures) / exposures
+        real = SimpleNamespace(X=X, amounts=rates, weights=exposures * weights)
+        chances.append(chance_of_strongest_trend(real, np.ones(len(X)), np.array([-1] * 5 + [30])))
+    assert 0.01 < np.mean(np.array(chances) < 0.2) < 0.25

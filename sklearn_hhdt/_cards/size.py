@@ -18,6 +18,7 @@ _SLIGHT_SHARE, _SLIGHT_PENALTY = 0.004, 4.0  # a rule that adds so little to the
 # So many next rules may be evidence, and so many need none once there is a first.
 _WITNESSES, _FREE_RULES = 3, 2
 _ROWS_FOR_A_COLUMN = 10  # with fewer, a table is wide
+_CHANCE_COLUMNS = 0.5  # of a table of noise that stand alone, on average
 
 
 def best_stage(selection: Selection, max_rules: int, penalty: float | None) -> Stage:
@@ -119,15 +120,16 @@ class Judge:
         and each other rule against it.
         """
         selection = self._selection
-        chance = chdtri(1, 1 / self._n_columns) / 2  # which one column of the table gains
+        chance = chdtri(1, _CHANCE_COLUMNS / self._n_columns) / 2
 
         @functools.cache
-        def stands_alone(rule: Rule) -> bool:
-            gain = self._gain(selection.root, selection.alone(rule))
-            return as_one_score(gain, self._n_scores) > chance
+        def gain_alone(rule: Rule) -> float:
+            return as_one_score(self._gain(selection.root, selection.alone(rule)), self._n_scores)
 
         def worth(stage: Stage) -> int:
-            return 2 * len({x.feature for x in stage.rules if stands_alone(x)}) - len(stage.rules)
+            charged = zip(stage.rules, stage.charges, strict=True)
+            columns = {x.feature for x, charge in charged if gain_alone(x) - charge > chance}
+            return 2 * len(columns) - len(stage.rules)
 
         stages = itertools.islice(
             (after for _, after in selection.pairs(max_rules)), n_kept - 1, None

@@ -282,6 +282,12 @@ def test_few_rows_keep_few_of_the_lucky_genes():
     assert np.mean(n_lucky) <= 1.5  # as on pure noise
 
 
+def test_among_many_columns_of_noise_few_stand_alone():
+    rng = np.random.default_rng(0)
+    tables = [(rng.random((200, 300)), rng.normal(size=200)) for _ in range(30)]
+    assert np.mean([ScorecardRegressor().fit(X, y).n_rules_ for X, y in tables]) <= 1.5
+
+
 def test_a_few_heavy_rows_do_not_hide_what_the_others_bear_out():
     rng, n_real, n_idle = np.random.default_rng(0), [], []
     for _ in range(8):

@@ -26,7 +26,8 @@ def points_table(view: CardView) -> TextTable:
     card, is_log = view.card, view.card.link is LOG
     titles = ["Column", "Rule", *(view.classes if card.link is SOFTMAX else ["Points"])]
     titles += ["Hazard ratio" if isinstance(view.target, Times) else "Multiplier"] * is_log
-    titles += ["Rows", *[_observed_title(view)] * (card.link is not SOFTMAX)]
+    has_outcomes = card.link is not SOFTMAX and any(_observed(view, line) for line in view.lines)
+    titles += ["Rows", *[_observed_title(view)] * has_outcomes]
     base = ["Base", "", *(view.points_text(x, is_signed=False) for x in card.base)]
     base += [amount(math.exp(card.offset + card.factor * card.base[0]))] if is_log else []
     rows = [base + [""] * (len(titles) - len(base))]

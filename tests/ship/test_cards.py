@@ -215,3 +215,10 @@ def test_every_figure_and_table_has_the_lines(seed):
     for refusing in (hhdt.plot_tree, hhdt.export_graphviz):
         with pytest.raises(ValueError, match="plot_card"):
             refusing(model)
+
+
+@pytest.mark.parametrize("slopes", [True, False])
+def test_only_bands_get_a_column_of_outcomes(slopes):
+    X = np.arange(1.0, 101)[:, None]
+    card = hhdt.ScorecardRegressor(max_rules=1, slopes=slopes).fit(X, 2 * X[:, 0])
+    assert hhdt.export_text(card).splitlines()[0].split()[-1] == ("Rows" if slopes else "Mean")

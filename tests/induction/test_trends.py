@@ -16,3 +16,11 @@ def test_on_noise_a_small_p_value_is_about_as_rare_as_it_says(spread):
         real = SimpleNamespace(X=X, amounts=rates, weights=exposures * weights)
         chances.append(chance_of_strongest_trend(real, np.ones(len(X)), np.array([-1] * 5 + [30])))
     assert 0.01 < np.mean(np.array(chances) < 0.2) < 0.25
+
+
+def test_every_row_and_the_last_of_many_columns_count():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 30_000))
+    counts = rng.poisson(np.exp(0.4 * X[:, -1]))
+    real = SimpleNamespace(X=X, amounts=1.0 * counts, weights=np.ones(len(X)))
+    assert chance_of_strongest_trend(real, np.ones(len(X)), np.full(X.shape[1], -1)) < 0.05

@@ -9,7 +9,7 @@ from .._model.tests import is_complete
 from .data.columns import TrainingData, index_columns
 from .data.scale import Scale
 from .data.table import Table
-from .data.trends import chance_of_strongest_trend
+from .data.trends import find_trends
 from .designing import Designer, chance_gain
 from .finishing.validation import Trial, along_penalties, total_by_node
 from .plan import AUTO_PENALTY, UNLIMITED, Finish, Growth, Plan, Pruning, as_records
@@ -55,8 +55,9 @@ def _under_taught_hazards(data: TrainingData, scale: Scale, has_budget: bool) ->
     if has_budget:  # the user has said how many groups there may be
         return _TAUGHT_SHARE * taught
     # A teacher finds something in any rows. The likelier that is chance, the more a leaf must save.
-    chance = chance_of_strongest_trend(data.real, scale.cases, data.columns.features["n_values"])
-    return max(_TAUGHT_CHANCE * scale.noise, max(_TAUGHT_SHARE, chance / 2) * taught)
+    trends = find_trends(data.real, scale.cases, data.columns.features["n_values"])
+    share = max(_TAUGHT_SHARE, trends.chance_of_strongest / 2)
+    return max(_TAUGHT_CHANCE * scale.noise, share * taught)
 
 
 def _choose(plan: Plan, designer: Designer) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from scipy.special import expit, softmax
 
 from .._data.encoding import Encoded
 from .._induction.data.encoder import Encoder
+from .._induction.data.trends import find_trends
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
 from .forests import Planter, Trees
@@ -25,6 +26,7 @@ _MAX_CLASSES_OF_REGRESSION = 50
 _BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
 _DEEP_BOOSTING_ROWS = 10_000  # so many show how more than three columns interact
 _RIDGE = 10.0
+_MAX_HAZARD_COLUMNS, _MIN_HAZARD_COLUMNS, _FALSE_SHARE = 100, 10, 0.2
 
 
 class Member(NamedTuple):
@@ -38,6 +40,7 @@ class Ensemble(NamedTuple):
     members: list[Member]
     finish: Any  # from the members' total to the answers
     width: int  # of the answers
+    features: Any = slice(None)  # that it reads
 
     @property
     def nbytes(self) -> int:
@@ -45,7 +48,7 @@ class Ensemble(NamedTuple):
 
     def answer(self, X: np.ndarray) -> np.ndarray:
         parts = batches(len(X), self.encode.width + self.width)
-        return np.concatenate([self._answer(self.encode(X[rows])) for rows in parts])
+        return np.concatenate([self._answer(self.encode(X[rows, self.features])) for rows in parts])
 
     def _answer(self, Z: np.ndarray) -> np.ndarray:
         return self.finish(sum(say * then(model(Z)) for model, say, then in self.members))
@@ -53,23 +56,33 @@ class Ensemble(NamedTuple):
 
 def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) -> Ensemble:
     """For classes it follows the rows closely; for probabilities and rates it smooths them."""
-    X, y = encoded.table.X, np.searchsorted(encoded.class_places, encoded.table.y)
+    features = _features_to_read(encoded)
+    X, y = encoded.table.X[:, features], np.searchsorted(encoded.class_places, encoded.table.y)
     y = y if encoded.times is None else encoded.times["event"].astype(np.intp)
     n_classes, order = int(y.max()) + 1, _classes_first(y, seed)
     rows = order[: max(n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
-    encode = Encoder(X[rows], encoded.features["n_values"])
+    encode = Encoder(X[rows], encoded.features["n_values"][features])
     rows = rows[: max(n_classes, _MIN_ROWS, _MAX_CELLS // encode.width)]
     planter = Planter(encode(X[rows]), weights[rows] / weights[rows].mean(), seed)
     if encoded.times is not None:
         models = fit_hazards(planter, encoded.times[rows])
         members = [Member(model, 1 / len(models)) for model in models]
-        return Ensemble(encode, members, lambda total: np.exp(np.clip(total, -30, 30)), 1)
+        return Ensemble(encode, members, lambda total: np.exp(np.clip(total, -30, 30)), 1, features)
     if encoded.target.decides:
         members = _class_members(planter, y[rows], loss == "log_loss")
         return Ensemble(encode, members, lambda total: _shares(total, n_classes), n_classes)
     origin, span = encoded.y.min(), np.ptp(encoded.y) or 1.0
     members = _amount_members(planter, (encoded.y[rows] - origin) / span, LOSSES[loss].link is LOG)
     return Ensemble(encode, members, lambda total: origin + span * total, 1)
+
+
+def _features_to_read(encoded: Encoded) -> Any:
+    """Among very many columns, a model of hazards would drown the few that matter."""
+    n_values = encoded.features["n_values"]
+    if encoded.times is None or len(n_values) <= _MAX_HAZARD_COLUMNS:
+        return slice(None)
+    trends = find_trends(encoded.table, encoded.given.cases, n_values)
+    return trends.promising(_MIN_HAZARD_COLUMNS, _MAX_HAZARD_COLUMNS, _FALSE_SHARE)
 
 
 def _classes_first(y: np.ndarray, seed: int) -> np.ndarray:

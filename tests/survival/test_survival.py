@@ -83,6 +83,15 @@ def test_a_tree_finds_a_risk_at_both_ends_of_a_column():
     assert min(leaves_found(lambda X: 0.8 * (np.abs(X[:, 0]) > 1))) >= 3
 
 
+def test_a_taught_tree_finds_the_one_gene_among_thousands():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 3000))
+    y = pd.DataFrame({"event": True, "time": rng.exponential(np.exp(-X[:, 7]))})
+    tree = HeadDTSurvival(random_state=0).fit(X[:300], y[:300])
+    alone = HeadDTSurvival(random_state=0).fit(X[:300, 7:8], y[:300])
+    assert tree.score(X[300:], y[300:]) > alone.score(X[300:, 7:8], y[300:]) - 0.03
+
+
 def test_noise_gives_a_card_no_rule_or_few():
     sizes = []
     for seed in range(8):

@@ -43,7 +43,8 @@ class Encoder:
             common = np.argsort(-sizes, kind="stable")[:most] - 1
             places, codes = places + [place] * len(common), [*codes, *common]
         self._places, self._codes = np.array(places, np.intp), np.array(codes, float)
-        self.width = len(self._numeric) + len(self._with_gaps) + len(places)
+        self.features = np.concatenate([self._numeric, self._with_gaps, self._places])  # by column
+        self.width = len(self.features)
 
     def _numbers(self, X: np.ndarray) -> np.ndarray:
         return np.clip(X[:, self._numeric], *self._ranges)

@@ -1,4 +1,6 @@
-"""Whether any column has a bearing on the real rows' amounts."""
+"""Which columns have a bearing on the real rows' amounts, each by itself."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -8,23 +10,47 @@ from .encoder import Encoder
 from .table import Table
 
 
-def chance_of_strongest_trend(real: Table, cases: np.ndarray, n_values: np.ndarray) -> float:
-    """The p-value of the best column, or of its distance from its mean, with Bonferroni's factor.
+class Trends(NamedTuple):
+    """A test for each number, its distance from the mean, and each indicator; strongest first."""
 
-    Of two variances for each it takes the larger: the usual one is too small where a few rows have
-    hardly any exposure, and the sandwich where they have no event.
+    features: np.ndarray
+    chances: np.ndarray  # p-values
+
+    @property
+    def chance_of_strongest(self) -> float:
+        return min(1.0, float(self.chances[0]) * len(self.chances))
+
+    def promising(self, least: int, most: int, false_share: float) -> np.ndarray:
+        """The features that pass Benjamini and Hochberg's procedure, within some numbers."""
+        ranks = np.arange(1, len(self.chances) + 1)
+        n_passed = np.max(ranks * (self.chances <= false_share * ranks / len(ranks)))
+        firsts = np.sort(np.unique(self.features, return_index=True)[1])
+        return np.sort(self.features[firsts[: np.clip(np.sum(firsts < n_passed), least, most)]])
+
+
+def find_trends(real: Table, cases: np.ndarray, n_values: np.ndarray) -> Trends:
+    """Score tests, each with the larger of two variances.
+
+    The usual one is too small where a few rows have hardly any exposure, and the sandwich where
+    they have no event.
     """
     shares = real.weights / real.weights.sum()
     residuals = shares * (real.amounts - shares @ real.amounts)
     squares = residuals**2 / cases
     spreads, least = np.array([squares, shares * squares.sum()]), 1e-9 * squares.sum() + 1e-300
 
-    def chi_squares(places: slice) -> np.ndarray:
-        X, kinds = real.X[:, places], n_values[places]
-        columns = Encoder(X, kinds)(X).astype(float)
-        columns = np.hstack([columns, np.abs(columns[:, : np.sum(kinds < 0)])])
+    def tested(places: slice) -> tuple[np.ndarray, np.ndarray]:
+        X, n_numbers = real.X[:, places], np.sum(n_values[places] < 0)
+        encode = Encoder(X, n_values[places])
+        columns = encode(X).astype(float)
+        columns = np.hstack([columns, np.abs(columns[:, :n_numbers])])
         columns -= shares @ columns
-        return (residuals @ columns) ** 2 / (np.max(spreads @ columns**2, axis=0) + least)
+        return (
+            places.start + np.append(encode.features, encode.features[:n_numbers]),
+            (residuals @ columns) ** 2 / (np.max(spreads @ columns**2, axis=0) + least),
+        )
 
-    found = np.concatenate(list(map(chi_squares, batches(len(n_values), len(shares)))))
-    return min(1.0, float(chdtrc(1, found.max())) * len(found))
+    parts = map(tested, batches(len(n_values), len(shares)))
+    features, chi_squares = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(-chi_squares.astype(np.float32), kind="stable")
+    return Trends(features[order], chdtrc(1, chi_squares[order]))

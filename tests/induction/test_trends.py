@@ -2,7 +2,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.stats import false_discovery_control
 
 from sklearn_hhdt._induction.data.trends import Trends, find_trends
 
@@ -31,9 +30,10 @@ def test_every_row_and_the_last_of_many_columns_count():
 
 
 @pytest.mark.parametrize("n_real", [0, 8, 30])
-def test_promising_columns_are_those_of_scipys_false_discovery_control(n_real):
+def test_promising_columns_are_those_of_benjamini_and_hochberg(n_real):
     rng = np.random.default_rng(n_real)
     chances = np.sort(np.append(rng.random(100), rng.random(n_real) * 1e-3))
     features = rng.permutation(len(chances))
-    n_passed = np.clip(np.sum(false_discovery_control(chances) <= 0.2), 3, 20)
+    below = [rank for rank, chance in enumerate(chances, 1) if chance <= 0.2 * rank / len(chances)]
+    n_passed = np.clip(max(below, default=0), 3, 20)
     assert Trends(features, chances).promising(3, 20, 0.2).tolist() == sorted(features[:n_passed])

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
+from scipy.stats import false_discovery_control
 
 from ..._kernels.interruption import batches
 from .encoder import Encoder
@@ -22,8 +23,7 @@ class Trends(NamedTuple):
 
     def promising(self, least: int, most: int, false_share: float) -> np.ndarray:
         """The features that pass Benjamini and Hochberg's procedure, within some numbers."""
-        ranks = np.arange(1, len(self.chances) + 1)
-        n_passed = np.max(ranks * (self.chances <= false_share * ranks / len(ranks)))
+        n_passed = np.sum(false_discovery_control(self.chances) <= false_share)
         firsts = np.sort(np.unique(self.features, return_index=True)[1])
         return np.sort(self.features[firsts[: np.clip(np.sum(firsts < n_passed), least, most)]])
 

@@ -40,9 +40,13 @@ class Objective:
     def n_scores(self) -> int:
         return self.y.shape[1]
 
+    @property
+    def _is_deviance(self) -> bool:
+        return hasattr(self.loss, "power")
+
     def classes(self) -> np.ndarray | None:
         """A number for each row; None for amounts."""
-        if hasattr(self.loss, "power"):
+        if self._is_deviance:
             return None
         return (self.y @ np.arange(1, self.n_scores + 1)).astype(np.intp)
 
@@ -62,7 +66,7 @@ class Objective:
 
     def noise(self, local: Local, n_unknowns: int) -> float:
         """Twice the loss that a needless rule saves on average, for each of its free points."""
-        if not hasattr(self.loss, "power"):  # the spread of classes follows from their shares
+        if not self._is_deviance:  # the spread of classes follows from their shares
             return self._noise_of_weights(local)
         n_cases = self.cases.sum()
         spread = np.sum(local.gradient[:, 0] ** 2 / self.cases) / local.hessian.sum()

@@ -35,6 +35,11 @@ def mixed_table(seed, n_rows=60, gaps=0.15, n_classes=3, n_values=(2, 4)):
     return X.mask(rng.random(X.shape) < gaps), y
 
 
+def with_bulk(X):
+    """A `mixed_table` in which most rows have the lowest value of each numeric column."""
+    return X.assign(**{name: X[name].clip(X[name].quantile(0.7)) for name in ("ties", "real")})
+
+
 def amount_table(seed, n_rows=300):
     """The columns of a `mixed_table`, with a positive amount that follows them."""
     X, _ = mixed_table(seed, n_rows, 0.08)

@@ -204,7 +204,7 @@ class Twin:
         known = {r: w for r, w in known.items() if self.y[r] == label} or known
         values, weights = self.X[list(known), feature], list(known.values())
         if self.sizes[feature] is None:
-            return round(np.average(values, weights=weights), 9)
+            return np.clip(round(np.average(values, weights=weights), 9), min(values), max(values))
         return first_best(np.bincount(values.astype(int), weights))
 
     def candidates(self, rows, feature):

@@ -69,10 +69,11 @@ def new_splitter(data: TrainingData, rules: Rules, build: Build) -> Splitter:
     whole = np.arange(n_rows + 1.0)
     space = ScanSpace(
         left=np.empty(k),
+        bulk=np.empty(k),
         xlog2x=whole * np.log2(np.maximum(whole, 1)),
         steps=np.empty(n_rows),
         penalties=np.empty(n_rows),
-        starts=np.empty(k, np.uint32),
+        starts=np.empty(k + 1, np.uint32),
         values=np.empty(n_rows),
         cursors=np.empty(k, np.uint32),
     )

@@ -12,11 +12,14 @@ from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from support import formulas, later_design, mixed_table
+from support import formulas, later_design, mixed_table, with_bulk
 from twin import Twin
 
-from sklearn_hhdt import HeadDTClassifier
+from sklearn_hhdt import HeadDTClassifier, HeadDTRegressor, HeadDTSurvival
+from sklearn_hhdt._data import encoding
 from sklearn_hhdt._design.genome import GRIDS
+from sklearn_hhdt._induction.data.columns import index_columns
+from sklearn_hhdt._induction.data.entries import BULK_RANK, MISSING_RANK
 
 pytestmark = pytest.mark.kernels
 
@@ -31,7 +34,7 @@ def assert_agrees(X, y, weights, soft=None, **params):
     np.testing.assert_allclose(model.predict_proba(rows), twin.predict_proba(rows), atol=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(320))
+@pytest.mark.parametrize("seed", range(380))
 def test_random_design(seed):
     rng = np.random.default_rng(seed)
     gaps, n_classes = rng.choice([0, 0.1, 0.25]), rng.choice([2, 3, 4])
@@ -45,16 +48,19 @@ def test_random_design(seed):
     if seed % 8 == 0 and genome[1] + (genome[0] in (9, 11, 12)):
         X = X.drop(columns="nominal1") if seed % 16 else X  # groupings of 10 are slow in Python
     model = HeadDTClassifier.from_genome(genome, random_state=seed, **extra)
-    if seed >= 240:
+    if seed >= 320:
+        X = with_bulk(X)
+    elif seed >= 240:
         model.set_params(binary_splits="one_vs_rest")
     assert_agrees(X, y, weights, **model.get_params())
 
 
-@pytest.mark.parametrize("seed", range(240))
+@pytest.mark.parametrize("seed", range(300))
 def test_random_design_with_the_later_parts(seed):
     rng = np.random.default_rng(seed)
     n_classes = 2 if seed % 2 else 3
     X, y = mixed_table(seed, 70, rng.choice([0, 0.1, 0.25]), n_classes)
+    X = with_bulk(X) if seed >= 240 else X
     X["nominal1"] = X["nominal1"].cat.as_ordered()
     # Uneven weights keep different subtrees from having exactly the same loss.
     weights = rng.uniform(1, 3, len(y)) if seed % 5 else None
@@ -92,14 +98,45 @@ def test_random_formula(formula, seed, binary):
         "sum_cells(n_bc**2 * (1 + margin)) / sum_branches(n_b**2)",
     ],
 )
-def test_shortcuts_for_wide_tables(criterion):
+@pytest.mark.parametrize("lowest", [-np.inf, 0.5])
+def test_shortcuts_for_wide_tables(criterion, lowest):
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=24)
     X = pd.DataFrame(rng.normal(size=(24, 40)).round(1) + y[:, None] / 4).add_prefix("g")
+    X = X.clip(lowest)
     X.iloc[:3, 30] = np.nan
     assert_agrees(
         X, y, None, criterion=criterion, pruning=None, missing_distribute="largest_branch"
     )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_bulk_changes_nothing_that_the_twin_lacks(seed, monkeypatch):
+    """Floors of real rows and of events, synthetic rows, amounts, and separation in narrow data."""
+    rng, (X, y) = np.random.default_rng(seed), mixed_table(seed, 300, 0.1 * (seed % 3))
+    X, weights = with_bulk(X), rng.uniform(0.5, 2, len(y)) if seed % 5 else None
+    times = pd.DataFrame({"event": rng.random(len(y)) < 0.4, "time": rng.exponential(1 + y)})
+    model, target = [
+        (HeadDTClassifier("gini", teacher="auto", missing_distribute="learned"), y),
+        (HeadDTClassifier("gain + separation", pruning=None), y),
+        (HeadDTRegressor(loss="poisson", leaf_penalty=0), rng.poisson(0.3 * y)),
+        (HeadDTSurvival(teacher=None, leaf_penalty=0), times),
+    ][seed % 4]
+    model.set_params(min_samples_leaf=9, random_state=0)
+    tree = model.fit(X, target, weights).tree_
+
+    def without_bulk(*arguments):
+        columns = index_columns(*arguments)
+        ranks = columns.order >> 32
+        assert (ranks[:, 0] == BULK_RANK).all()
+        columns.order[ranks != MISSING_RANK] += 1 << 32
+        return columns
+
+    monkeypatch.setattr(encoding, "index_columns", without_bulk)
+    expected = model.fit(X, target, weights).tree_
+    assert np.isin(expected.feature, [0, 1]).any()
+    np.testing.assert_array_equal(tree.threshold, expected.threshold)
+    np.testing.assert_array_equal(tree.class_rows, expected.class_rows)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from ..._compat.bundle import Bundle
 from ..._compat.jit import helper, inlined, kernel
 from ..._kernels.records import Record, f8, i1, i4
 from ..plan import J48_GAP
-from .entries import MISSING_RANK, prefetch_row, row_of
+from .entries import BULK_RANK, MISSING_RANK, prefetch_row, row_of
 from .scale import Scale
 from .table import Table, Traits
 
@@ -160,14 +160,13 @@ def _rank(
             prefetch_row(column, entries, position)
             values[position] = column[row_of(entries[position])]
         feature.is_unsorted = not _finish_sort(entries, values)
-        rank, crowded = 0, False
+        rank, crowded = BULK_RANK if values[0] == values[len(values) // 2] else 0, False
+        entries[0] |= (MISSING_RANK if np.isnan(values[0]) else rank) << 32
         for position in range(1, len(entries)):
             rises = values[position - 1] < values[position]
             crowded |= rises & (values[position - 1] + J48_GAP >= values[position])
             rank += rises
             entries[position] |= (MISSING_RANK if np.isnan(values[position]) else rank) << 32
-        if np.isnan(values[0]):
-            entries[0] |= MISSING_RANK << 32
         feature.is_crowded = crowded
 
 

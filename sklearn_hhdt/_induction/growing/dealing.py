@@ -6,7 +6,7 @@ Reads a `Routing` and writes its working space; writes the row stack, and new no
 import numpy as np
 
 from ..._compat.jit import helper, inlined, on_demand
-from ..data.entries import RowStack, rank_of, row_of
+from ..data.entries import RowStack, count_bulk, prefetch_list, rank_of, row_of
 from ..data.table import Table
 from .arena import Arena, make_leaf
 from .routing import EVERYWHERE, Branch, Routing
@@ -79,6 +79,7 @@ def deal_sorted_lists(
             routing.marks[row] = mark
 
     for slot in range(len(stack.order)):
+        prefetch_list(stack.order, slot + 2, start, start + n_rows)
         line = stack.order[slot]
         entries = line[start : start + n_rows]
         if rank_of(entries[0]) == rank_of(entries[n_rows - 1]):
@@ -88,16 +89,20 @@ def deal_sorted_lists(
                 record = branches[branch]
                 line[record.start] = line[record.start + record.n_rows - 1] = entry
         elif len(used) == 2:
-            _part_in_two(entries, routing.sides, spare)
+            first, n_bulk = entries[0], count_bulk(entries)
+            n_kept, n_moved = _part_in_two(entries[n_bulk:], routing.sides, spare)
+            if n_bulk:
+                end = branches[staying].n_rows
+                _copy(entries[n_bulk:], entries[end - n_kept : end])
             target = line[moving.start : moving.start + moving.n_rows]
-            for position in range(len(target)):
-                target[position] = spare[position]
+            _fill(target[: len(target) - n_moved], first)
+            _copy(spare, target[len(target) - n_moved :])
         else:
             _part_in_many(line, entries, routing.marks, spare, routing)
 
 
 @inlined
-def _part_in_two(entries: np.ndarray, sides: np.ndarray, moved: np.ndarray) -> None:
+def _part_in_two(entries: np.ndarray, sides: np.ndarray, moved: np.ndarray) -> tuple[int, int]:
     n_kept = n_moved = 0
     for position in range(len(entries)):
         entry = entries[position]
@@ -105,23 +110,39 @@ def _part_in_two(entries: np.ndarray, sides: np.ndarray, moved: np.ndarray) -> N
         entries[np.uint64(n_kept)] = moved[np.uint64(n_moved)] = entry
         n_kept += side & 1
         n_moved += side >> 1
+    return n_kept, n_moved
 
 
 @on_demand
 def _part_in_many(
     line: np.ndarray, entries: np.ndarray, marks: np.ndarray, spare: np.ndarray, routing: Routing
 ) -> None:
+    """From the end of each branch's range, so that what is left of it is the bulk's."""
     branches, used = routing.branches, routing.used[: routing.outcome.n_used]
-    for position in range(len(entries)):
-        spare[position] = entries[position]
+    first, listed = entries[0], entries[count_bulk(entries) :]
+    _copy(listed, spare[: len(listed)])
     for branch in used:
-        branches[branch].cursor = branches[branch].start
-    for entry in spare[: len(entries)]:
+        branches[branch].cursor = branches[branch].start + branches[branch].n_rows
+    for entry in spare[: len(listed)][::-1]:
         mark = marks[row_of(entry)]
         if mark >= 0:
+            branches[mark].cursor -= 1
             line[branches[mark].cursor] = entry
-            branches[mark].cursor += 1
         elif mark == EVERYWHERE:
             for branch in used:
+                branches[branch].cursor -= 1
                 line[branches[branch].cursor] = entry
-                branches[branch].cursor += 1
+    for branch in used:
+        _fill(line[branches[branch].start : branches[branch].cursor], first)
+
+
+@inlined
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for position in range(len(target)):
+        target[position] = source[position]
+
+
+@inlined
+def _fill(target: np.ndarray, entry: int) -> None:
+    for position in range(len(target)):
+        target[position] = entry

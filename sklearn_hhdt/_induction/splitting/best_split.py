@@ -36,10 +36,11 @@ from .cut_queue import (
     score_waiting,
 )
 from .gain_scan import ScanSpace
+from .heads import ONE_EVENT
 from .nominal import nominal_split, scan_nominal, tally_feature
 from .numeric import scan_numeric, use_totals
 from .sorted_rows import SpareLists, node_entries, scannable, value_of
-from .split import NO_FEATURE, NO_SPLIT, NodeRows, Split, known_against_missing
+from .split import NO_FEATURE, NO_SPLIT, NodeRows, Split, heads_of, known_against_missing
 from .sums import Sums
 from .tally import MAX_DENSE_CELLS, Tally
 from .thresholds import decimal_midpoint, largest_value_within, midpoint, round_midpoint
@@ -173,9 +174,10 @@ def _start_search(
     for position in range(len(node.rows)):
         index.weight_of[node.rows[position]] = node.weights[position]
         is_unit &= node.weights[position] == 1
-    n_real = 0 if queue.rules.min_rows else len(node.rows)
-    for row in node.rows[n_real:]:
-        n_real += index.home[row] == state.node
+    state.heads = 0 if queue.rules.min_rows else len(node.rows)
+    for row in node.rows[state.heads :]:
+        state.heads += heads_of(index, row, state.node)
+    n_real = state.heads % ONE_EVENT
     is_unit &= n_real == len(node.rows)
     state.min_rows = queue.rules.min_rows * (queue.rules.min_rows > 1 or n_real < len(node.rows))
     if queue.rules.sorts_once:

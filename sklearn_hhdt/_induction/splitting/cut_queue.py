@@ -59,6 +59,7 @@ class SearchState(Record):
     node: i8
     only: i8  # the one feature that it may test, or NO_FEATURE
     weight: f8
+    heads: i8  # of all its rows, if the rules count them
     min_rows: i8  # the heads that each branch needs; 0 if any branch is sure to have them
     is_unit: bool  # all its rows weigh 1, have hard labels, and count as real rows
     lowest: f8  # the range that monotone constraints leave for the second class's share
@@ -73,9 +74,12 @@ class SearchState(Record):
     has_gain_steps: bool
     scale: f8  # the factor for missing values
     min_side: f8
-    separation: f8  # of the candidate that is being scanned
     n_cuts: i8
     first_slot: i8
+    # The candidate that is being scanned.
+    separation: f8
+    n_bulk: i8
+    bulk_heads: i8
     # The best cut so far.
     best: i8  # its candidate
     merit: f8

@@ -15,10 +15,11 @@ from .cut_queue import Candidate, SearchState
 
 class ScanSpace(Bundle):
     left: np.ndarray  # by local class
+    bulk: np.ndarray  # likewise, of the candidate that is being scanned
     xlog2x: np.ndarray  # of 0, 1, 2, ...
     steps: np.ndarray  # class after class: how Σ n log n changes as each row moves left
     penalties: np.ndarray  # by position: Σ r log r
-    starts: np.ndarray  # by class: its first step
+    starts: np.ndarray  # by class: its first step; and then the number of steps
     cursors: np.ndarray
     values: np.ndarray  # by position: gains, or what `read_values` writes
 
@@ -41,39 +42,45 @@ def tabulate_gain(space: ScanSpace, local: np.ndarray, batch: Batch) -> None:
                 phi[n + 1] - phi[n] + phi[rest] - phi[np.uint64(total - n)]
             )
         offset += total
+    space.starts[len(local)] = offset
     for position in range(offset):
         space.penalties[position] = phi[position + 1] + phi[np.uint64(offset - position - 1)]
 
 
 @helper
 def scan_gain(
-    entries: np.ndarray, y: np.ndarray, space: ScanSpace, candidate: Candidate, state: SearchState
+    entries: np.ndarray,
+    y: np.ndarray,
+    local: np.ndarray,
+    space: ScanSpace,
+    candidate: Candidate,
+    state: SearchState,
 ) -> None:
     """C4.5's best cut, by updating N times the gain as each row moves to the left."""
-    first, n_known = first_position(state), len(entries)
-    if 2 * (first + 1) > n_known:
+    n_known = len(entries)
+    first, end = max(first_position(state), state.n_bulk - 1), n_known - first_position(state)
+    if first + 2 > end:
         return
     cursors, steps, gains = space.cursors, space.steps, space.values
     for label in range(len(cursors)):
         cursors[label] = space.starts[label]
-    cells = space.xlog2x[n_known]
-    for index in range(first):
+    cells = space.xlog2x[n_known] + (_move_bulk(local, space) if state.n_bulk else 0.0)
+    for index in range(state.n_bulk, first + 1):
         label = y[row_of(entries[index])]
         cells += steps[cursors[label]]
         cursors[label] += 1
-    window, penalties = entries[first : n_known - first], space.penalties[first:]
+    window, penalties = entries[first:end], space.penalties[first:]
     n_cuts, most = 0, 0
-    upcoming = y[row_of(window[0])]
     for index in range(len(window) - 1):
         prefetch_row(y, window, index)
         following = window[np.uint64(index + 1)]
-        label, upcoming = upcoming, y[row_of(following)]  # read early, to overlap the wait
-        cursor = cursors[label]
-        cursors[label] = cursor + 1
-        cells += steps[cursor]
         is_cut = rank_of(window[index]) != rank_of(following)
         n_cuts += is_cut
         gains[index] = gain = (cells - penalties[index]) * is_cut
+        label = y[row_of(following)]
+        cursor = cursors[label]
+        cursors[label] = cursor + 1
+        cells += steps[cursor]
         # Positive doubles order as their bits do, and integers compare without a branch.
         most = max(most, int(np.float64(gain).view(np.int64)))
 
@@ -83,6 +90,18 @@ def scan_gain(
         if best >= 0:
             candidate.merit, candidate.choice = gains[best] / divisor, first + best
             candidate.n_cuts, candidate.left, candidate.known = n_cuts, first + best + 1, n_known
+
+
+@inlined
+def _move_bulk(local: np.ndarray, space: ScanSpace) -> float:
+    """Move the cursors past it, and return the sum of the steps that they pass."""
+    phi, total = space.xlog2x, 0.0
+    for label in range(len(local)):
+        n_all = int(space.starts[label + 1] - space.starts[label])
+        n_moved = int(space.bulk[local[label]]) if n_all else 0
+        space.cursors[label] += n_moved
+        total += phi[n_moved] + phi[n_all - n_moved] - phi[n_all]
+    return total
 
 
 @inlined

@@ -10,7 +10,7 @@ import numpy as np
 from ..._compat.jit import helper, inlined, on_demand
 from ..._kernels.arithmetic import EPSILON
 from ..builds import CLASSES, only_in
-from ..data.entries import rank_of, row_of
+from ..data.entries import BULK_RANK, count_bulk, rank_of, row_of
 from ..data.table import Table
 from ..plan import SEND_LEARNED
 from ..scoring.batch import MAX_CUTS, MAX_TABLES
@@ -50,12 +50,15 @@ def scan_numeric(
     if len(missing) or not state.has_node_totals:
         score_waiting(queue, machine)
         use_totals(missing, table, node, queue)
+    state.n_bulk = state.bulk_heads = 0
+    if rank_of(entries[0]) == BULK_RANK:
+        _sum_bulk(entries, missing, table, node, space.bulk, queue)
     learns_gaps = len(missing) > 0 and rules.missing_distribute == SEND_LEARNED
     if rules.is_c45 and state.is_unit and not learns_gaps:
         if len(missing) or not state.has_gain_steps:
             tabulate_gain(space, node.lookup.local, queue.batch)
             state.has_gain_steps = len(missing) == 0
-        scan_gain(entries, table.y, space, queue.candidates[candidate], state)
+        scan_gain(entries, table.y, node.lookup.local, space, queue.candidates[candidate], state)
         return
     if machine is not None:  # noqa: SIM102 (Numba prunes only a bare test of None)
         if machine.uses_margin or machine.uses_separation:
@@ -67,7 +70,7 @@ def scan_numeric(
     if learns_gaps:
         _scan_both_ways(candidate, entries, missing, table, node, space, queue, machine)
     elif state.has_node_totals and state.n_patterns:
-        _scan_patterns(candidate, entries, table.y, space.values, queue, machine)
+        _scan_patterns(candidate, entries, table.y, node.lookup.classes, space, queue, machine)
     else:
         none = missing[:0]
         _scan_weights(candidate << 32, entries, none, none, table, node, space, queue, machine)
@@ -87,12 +90,35 @@ def use_totals(missing: np.ndarray, table: Table, node: NodeRows, queue: CutQueu
     batch.shape.is_tabulated = state.has_node_totals and state.is_tabulated
 
 
+@on_demand
+def _sum_bulk(
+    entries: np.ndarray,
+    missing: np.ndarray,
+    table: Table,
+    node: NodeRows,
+    bulk: np.ndarray,
+    queue: CutQueue,
+) -> None:
+    """It has what the other known entries leave of the batch's totals."""
+    state, index, n_present = queue.state, node.lookup, queue.batch.shape.n_present
+    state.n_bulk, state.bulk_heads = count_bulk(entries), state.heads
+    for label in range(n_present):
+        bulk[label] = queue.batch.totals[label]
+    for entry in entries[state.n_bulk :]:
+        add_local(bulk, n_present, table, index, row_of(entry), -index.weight_of[row_of(entry)])
+    if state.min_rows:
+        for others in (entries[state.n_bulk :], missing):
+            for entry in others:
+                state.bulk_heads -= heads_of(index, row_of(entry), state.node)
+
+
 @only_in(CLASSES)
 def _scan_patterns(
     candidate: int,
     entries: np.ndarray,
     y: np.ndarray,
-    values: np.ndarray,
+    classes: np.ndarray,
+    space: ScanSpace,
     queue: CutQueue,
     machine: Machine | None,
 ) -> None:
@@ -102,10 +128,12 @@ def _scan_patterns(
     keeps_repeats = False
     if machine is not None:
         keeps_repeats = machine.uses_margin or machine.uses_separation
-    position = first_position(state)
-    end = len(entries) - position - 1
+    position = max(first_position(state), state.n_bulk - 1)
+    end = len(entries) - first_position(state) - 1
     pattern = np.uint64(0)
-    for entry in entries[:position]:
+    for label in range(shape.n_present if state.n_bulk else 0):
+        pattern += strides[classes[label]] * np.uint64(space.bulk[label])
+    for entry in entries[state.n_bulk : position + 1]:
         pattern += strides[y[row_of(entry)]]
     while position < end:
         if min(MAX_TABLES - shape.n_tables, MAX_CUTS - state.n_cuts) < _MIN_RUN:
@@ -115,8 +143,8 @@ def _scan_patterns(
         window, cut = entries[position : stop + 1], (candidate << 32) | position
         # Free of branches: everything is written, and kept by moving the counts on.
         for index in range(len(window) - 1):
-            pattern += strides[y[row_of(window[index])]]
-            is_cut = rank_of(window[index]) != rank_of(window[np.uint64(index + 1)])
+            following = window[np.uint64(index + 1)]
+            is_cut = rank_of(window[index]) != rank_of(following)
             slot = np.int64(seen[pattern])
             is_new = is_cut & (slot == 0)
             waiting[np.uint64(n_tables)] = np.int32(pattern)
@@ -127,8 +155,9 @@ def _scan_patterns(
             if machine is not None:
                 queue.slots[np.uint64(n_cuts)] = slot - 1
             n_cuts += is_new | (is_cut & keeps_repeats)
+            pattern += strides[y[row_of(following)]]
         if keeps_repeats:
-            write_values(values, state.n_cuts, n_cuts, queue)
+            write_values(space.values, state.n_cuts, n_cuts, queue)
         shape.n_tables, state.n_cuts, position = n_tables, n_cuts, stop
 
 
@@ -156,7 +185,10 @@ def _scan_both_ways(
         add_local(space.left, batch.shape.n_present, table, node.lookup, row_of(entry), weight)
     for label in range(batch.shape.n_present):
         known += space.left[label]
-    is_fed = has_enough(_count_heads(entries, node, queue.state), queue.state.min_rows)
+    n_known = queue.state.bulk_heads + _count_heads(
+        entries[queue.state.n_bulk :], node, queue.state
+    )
+    is_fed = has_enough(n_known, queue.state.min_rows)
     is_fed &= has_enough(_count_heads(missing, node, queue.state), queue.state.min_rows)
     if min(known, batch.shape.known - known) >= queue.state.min_side - EPSILON and is_fed:
         enqueue_pair(queue, candidate, GAPS_APART, space.left, machine)
@@ -183,15 +215,16 @@ def _cuts_with_rows(
     state: SearchState,
 ) -> tuple[int, int]:
     """The fewest and the most entries on the left that leave real rows enough on both sides."""
-    fewest, most = 0, len(entries)
-    on_left, on_right = _count_heads(leading, node, state), _count_heads(trailing, node, state)
+    fewest, most = state.n_bulk, len(entries)
+    on_left = _count_heads(leading, node, state) + state.bulk_heads
+    on_right = _count_heads(trailing, node, state)
     while fewest < len(entries) and not has_enough(on_left, state.min_rows):
         on_left += heads_of(node.lookup, row_of(entries[fewest]), state.node)
         fewest += 1
-    while most and not has_enough(on_right, state.min_rows):
+    while most > state.n_bulk and not has_enough(on_right, state.min_rows):
         most -= 1
         on_right += heads_of(node.lookup, row_of(entries[most]), state.node)
-    return fewest, most
+    return fewest, most if has_enough(on_right, state.min_rows) else 0
 
 
 @helper
@@ -208,9 +241,10 @@ def _scan_weights(
 ) -> None:
     """Queue each cut as ``code`` plus its position. Other entries may lead or trail them all."""
     state, shape, left, index = queue.state, queue.batch.shape, space.left, node.lookup
-    position, on_left, n_present = 0, 0.0, shape.n_present
+    position, on_left, n_present = state.n_bulk, 0.0, shape.n_present
     for label in range(n_present):
-        left[label] = 0.0
+        left[label] = space.bulk[label] if position else 0.0
+        on_left += left[label]
     for entry in leading:
         add_local(left, n_present, table, index, row_of(entry), index.weight_of[row_of(entry)])
         on_left += index.weight_of[row_of(entry)]
@@ -219,14 +253,20 @@ def _scan_weights(
     is_soft, low = len(soft) > 0, state.min_side - EPSILON
     high = shape.known - low
     fewest, most = _cuts_with_rows(entries, leading, trailing, node, state)
-    entries = entries[: most + 1]
-    while position < len(entries) - 1 and on_left <= high:
+    entries, rank = entries[: most + 1], rank_of(entries[0])
+    while position < len(entries) and on_left <= high:
         if shape.n_tables == MAX_TABLES:
             score_waiting(queue, machine)
         start = count = state.n_cuts  # every cut has its own table here
-        window, cells = entries[position:], queue.batch.cells
-        for step in range(len(window) - 1):
-            row = row_of(window[step])
+        cells = queue.batch.cells
+        for entry in entries[position:]:
+            if rank_of(entry) != rank and low <= on_left <= high and position >= fewest:
+                for label in range(n_present):
+                    cells[np.uint64(label * MAX_TABLES + count)] = left[label]
+                queue.cuts[np.uint64(count)] = code | (position - 1)
+                queue.slots[np.uint64(count)] = state.first_slot + count
+                count += 1
+            row, rank = row_of(entry), rank_of(entry)
             weight = index.weight_of[row]
             if is_soft:
                 for label in range(n_present):
@@ -235,15 +275,8 @@ def _scan_weights(
                 left[np.uint32(local[y[row]])] += weight
             on_left += weight
             position += 1
-            is_cut = rank_of(window[step]) != rank_of(window[np.uint64(step + 1)])
-            if is_cut and low <= on_left <= high and position >= fewest:
-                for label in range(n_present):
-                    cells[np.uint64(label * MAX_TABLES + count)] = left[label]
-                queue.cuts[np.uint64(count)] = code | (position - 1)
-                queue.slots[np.uint64(count)] = state.first_slot + count
-                count += 1
-                if count == MAX_TABLES:
-                    break
+            if count == MAX_TABLES:
+                break
         state.n_cuts = shape.n_tables = count
         if machine is not None:  # noqa: SIM102
             if machine.uses_margin or machine.uses_separation:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._compat.bundle import Bundle
 from ..._compat.jit import inlined, on_demand, view
-from ..data.entries import MISSING_RANK, rank_of, row_of
+from ..data.entries import MISSING_RANK, prefetch_list, rank_of, row_of
 from ..data.fills import find_fills
 from ..plan import AS_J48, J48_GAP, SCORE_CLASS_FILLED, SCORE_FILLED, Rules
 from .cut_queue import CutQueue
@@ -24,6 +24,7 @@ class SpareLists(Bundle):
 def node_entries(
     node: NodeRows, slot: int, lists: SpareLists, rules: Rules, visit: int
 ) -> np.ndarray:
+    prefetch_list(node.stack.order, slot + 2, node.start, node.start + len(node.rows))
     entries = node.stack.order[slot, node.start : node.start + len(node.rows)]
     if rules.sorts_once:
         _filter(node.stack.order[slot], node.lookup.visit_of, visit, lists.filtered)
@@ -119,7 +120,7 @@ def _rerank(
     gap: float,
     out: np.ndarray,
 ) -> None:
-    rank, previous = 0, np.inf
+    rank, previous = rank_of(entries[0]), np.inf  # a bulk stays one
     for position in range(len(entries)):
         value = value_of(entries[position], column, y, fills)
         rank += previous + gap < value

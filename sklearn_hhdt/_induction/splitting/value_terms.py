@@ -6,7 +6,7 @@ Reads sorted entries and their column; writes scaled values, and those of the qu
 import numpy as np
 
 from ..._compat.jit import helper, on_demand, vectorised
-from ..data.entries import row_of
+from ..data.entries import count_bulk, row_of
 from ..data.table import Table
 from ..scoring.batch import Batch
 from .cut_queue import WITHOUT_FLAGS, CutQueue
@@ -51,7 +51,7 @@ def separation(
     for label in range(batch.shape.n_present):
         sums[label] = 0.0
     squares = 0.0
-    for position in range(len(entries)):
+    for position in range(count_bulk(entries), len(entries)):  # whose scaled value is 0
         row = row_of(entries[position])
         weighted = node.lookup.weight_of[row] * values[position]
         add_local(sums, batch.shape.n_present, table, node.lookup, row, weighted)

@@ -22,6 +22,7 @@ from .plan import Rules
 from .scoring.batch import MAX_CUTS, MAX_TABLES, Batch, Shape
 from .scoring.machine import MAX_TABULATED_ROWS, STACK, Machine
 from .splitting.best_split import Splitter
+from .splitting.crosstab import new_crosstab
 from .splitting.cut_queue import (
     MAX_PATTERNS,
     MAX_SLOTS,
@@ -36,7 +37,7 @@ from .splitting.heads import ONE_EVENT
 from .splitting.proposer import MAX_SUMS, new_sums
 from .splitting.sorted_rows import SpareLists
 from .splitting.split import NO_HOME, NodeIndex
-from .splitting.tally import MAX_DENSE_CELLS, Tally
+from .splitting.tally import Tally
 
 NO_SUMS = new_sums(0, 0, 0)
 IDLE_MACHINE = Machine(
@@ -84,8 +85,8 @@ def new_splitter(data: TrainingData, rules: Rules, build: Build) -> Splitter:
         weights=np.empty(n_lines),
         real_rows=np.zeros(max_values + 1, np.int64),
         order=np.empty(n_lines, np.int64),
-        dense=np.empty(4 * MAX_DENSE_CELLS),
         vectors=np.empty((3, k + 1)),
+        crosstab=new_crosstab(data.columns.features["n_values"], k),
     )
     filtered, rebuilt = np.empty((2, n_rows + 1), np.int64)
     lists = SpareLists(filtered, rebuilt, np.zeros(k + 1, Fill.dtype))

@@ -37,7 +37,8 @@ _BLOCK = 64
 class Columns(Bundle):
     features: np.ndarray  # Feature records
     order: np.ndarray  # (n_numeric, n_rows) entries by ascending value, missing ones last
-    codes: np.ndarray  # (n_nominal, n_rows), with n_values for missing
+    codes: np.ndarray  # (n_nominal, n_rows), with n_values for missing; fewest values first
+    by_row: np.ndarray  # the lines of `codes` that fit in bytes, transposed
 
 
 class RealWeights(NamedTuple):
@@ -91,9 +92,10 @@ def index_columns(table: Table, features: np.ndarray) -> Columns:
     X, n_rows, n_values = table.X, len(table.X), features["n_values"]
     numeric, nominal = np.flatnonzero(n_values < 0), np.flatnonzero(n_values >= 0)
     features["slot"][numeric] = np.arange(len(numeric))
-    features["slot"][nominal] = np.arange(len(nominal))
+    features["slot"][nominal[n_values[nominal].argsort(kind="stable")]] = np.arange(len(nominal))
     order = np.empty((len(numeric), n_rows), np.int64)
-    columns = Columns(features, order, np.empty((len(nominal), n_rows), np.uint32))
+    by_row = np.empty((n_rows, np.count_nonzero(n_values[nominal] < 2**8)), np.uint8)
+    columns = Columns(features, order, np.empty((len(nominal), n_rows), np.uint32), by_row)
 
     # Sorting integers that end in the row is several times faster than an argsort.
     row_mask = (1 << n_rows.bit_length()) - 1
@@ -116,9 +118,10 @@ def _write_keys(X: np.ndarray, columns: Columns, row_mask: int) -> None:
         for index in range(X.shape[1]):
             feature, values = columns.features[index], X[start : start + _BLOCK, index]
             if feature.n_values >= 0:
-                has_gaps = _write_codes(
-                    values, feature.n_values, columns.codes[feature.slot, start:]
-                )
+                codes = columns.codes[feature.slot, start:]
+                has_gaps = _write_codes(values, feature.n_values, codes)
+                for row in range(len(values) if feature.slot < columns.by_row.shape[1] else 0):
+                    columns.by_row[start + row, feature.slot] = codes[row]
             else:
                 has_gaps = _write_order(
                     values, start, row_mask, columns.order[feature.slot, start:]

@@ -14,7 +14,8 @@ from ..._compat.jit import inlined
 from ..._compat.prefetch import prefetch
 
 BULK_RANK, MISSING_RANK = -1, 2**31 - 1
-_STEPS_AHEAD, _ENTRIES_AHEAD, _ENTRIES_PER_CACHE_LINE = 24, 64, 8
+_STEPS_AHEAD, _ENTRIES_AHEAD = 24, 64
+_ENTRIES_IN_CACHE, _ENTRIES_IN_A_LINE = 2**18, 8
 
 
 @inlined
@@ -45,10 +46,10 @@ def prefetch_row(by_row: np.ndarray, rows: np.ndarray, position: int) -> None:
 @inlined
 def prefetch_list(order: np.ndarray, slot: int, start: int, stop: int) -> None:
     """Start to fetch the ends of a node's list. Those of a wide table lie far apart."""
-    line = order[min(slot, len(order) - 1)]
-    prefetch(line, start)
-    for position in range(stop - 1, max(start, stop - _ENTRIES_AHEAD), -_ENTRIES_PER_CACHE_LINE):
-        prefetch(line, position)
+    if order.size > _ENTRIES_IN_CACHE and slot < len(order):
+        prefetch(order[slot], start)
+        for position in range(stop - 1, max(start, stop - _ENTRIES_AHEAD), -_ENTRIES_IN_A_LINE):
+            prefetch(order[slot], position)
 
 
 class RowStack(Bundle):

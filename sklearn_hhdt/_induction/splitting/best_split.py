@@ -25,6 +25,7 @@ from ..plan import (
 )
 from ..scoring.machine import MAX_TABULATED_ROWS, Machine, best_cell_sum, tabulate
 from .c45 import choose_c45
+from .crosstab import fill_crosstab
 from .cut_queue import (
     GAPS_APART,
     GAPS_FIRST,
@@ -42,7 +43,7 @@ from .numeric import scan_numeric, use_totals
 from .sorted_rows import SpareLists, node_entries, scannable, value_of
 from .split import NO_FEATURE, NO_SPLIT, NodeRows, Split, heads_of, known_against_missing
 from .sums import Sums
-from .tally import MAX_DENSE_CELLS, Tally
+from .tally import Tally
 from .thresholds import decimal_midpoint, largest_value_within, midpoint, round_midpoint
 from .value_gain import scan_value_gain
 
@@ -80,7 +81,9 @@ def find_best_split(
         if not machine.is_idle:
             bound = _start_formula(table, node, len(columns.order), queue, machine)
 
-    most_values = MAX_DENSE_CELLS // len(counts) if _has_plain_gain(table, rules) else 0
+    if len(tally.crosstab.starts):
+        fill_crosstab(columns.by_row, table, node, tally.crosstab, queue)
+    n_plain = len(tally.crosstab.starts) if _has_plain_gain(table, rules) else 0
     # Sums go first, and so win ties: of two equal cuts, the one that rests on more evidence.
     candidates = queue.candidates[: n_features + splitter.sums.status.n_sums]
     for step in range(n_features - len(candidates), n_features):
@@ -96,12 +99,11 @@ def find_best_split(
             continue
         if index == state.only:
             candidate.to_beat = -np.inf
-        if 0 <= candidate.n_values < most_values:
-            codes, logs = columns.codes[feature.slot], splitter.space.xlog2x
-            scan_value_gain(codes, table.y, node, tally.dense, logs, candidate, queue)
+        if candidate.n_values >= 0 and feature.slot < n_plain:
+            scan_value_gain(tally.crosstab, feature.slot, splitter.space.xlog2x, candidate, queue)
             continue
         if candidate.n_values >= 0:
-            n_values = tally_feature(index, columns.codes[feature.slot], table, node, tally, queue)
+            n_values = tally_feature(index, columns, table, node, tally, queue)
             is_grouped = rules.binary_splits == BY_GROUPS and index != state.only
             candidate.charge = is_grouped * state.spread * _share_by_chance(n_values, state.n_real)
             scan_nominal(index, n_values, tally, queue, machine)
@@ -127,8 +129,7 @@ def find_best_split(
         return NO_SPLIT
     if candidates[state.best].n_values < 0:
         return _numeric_split(state.best, table, columns, node, splitter)
-    codes, listed = columns.codes[columns.features[state.best].slot], splitter.listed
-    return nominal_split(state.best, codes, table, node, tally, queue, listed)
+    return nominal_split(state.best, columns, table, node, tally, queue, splitter.listed)
 
 
 @inlined

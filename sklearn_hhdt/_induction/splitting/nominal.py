@@ -13,6 +13,7 @@ from ..._kernels.arithmetic import EPSILON
 from ..._kernels.nodes import GROUPED, MULTIWAY, NO_BRANCH
 from ..._kernels.records import as_index
 from ..builds import AMOUNTS, CLASSES, only_in
+from ..data.columns import Columns
 from ..data.table import Table
 from ..plan import BY_GROUPS, BY_VALUE, ONE_VS_REST, SEND_LEARNED
 from ..scoring.batch import cleared
@@ -34,7 +35,6 @@ from .tally import (
     Tally,
     add_scaled,
     count_gaps_in,
-    count_real_rows,
     count_values,
     line_at,
     rows_at,
@@ -47,12 +47,11 @@ _MIN_SHARE_FOR_GAPS = 0.01
 
 @on_demand
 def tally_feature(
-    feature: int, codes: np.ndarray, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
+    feature: int, columns: Columns, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
 ) -> int:
     """Fill the tally, and return its number of values."""
-    n_declared = queue.candidates[feature].n_values
-    n_values = count_values(codes, n_declared, table, node, tally, queue)
-    count_real_rows(codes, n_declared, n_values, node, queue.state, tally)
+    slot, n_declared = as_index(columns.features[feature].slot), queue.candidates[feature].n_values
+    n_values = count_values(columns.codes, slot, n_declared, table, node, tally, queue)
     return n_values + count_gaps_in(n_declared, n_values, tally, queue)
 
 
@@ -178,7 +177,7 @@ def _enqueue_singles(
 @on_demand
 def nominal_split(
     feature: int,
-    codes: np.ndarray,
+    columns: Columns,
     table: Table,
     node: NodeRows,
     tally: Tally,
@@ -190,7 +189,7 @@ def nominal_split(
     if candidate.choice & GAPS_APART:
         return known_against_missing(merit, feature)
     if queue.rules.binary_splits != BY_VALUE:
-        n_values = tally_feature(feature, codes, table, node, tally, queue)
+        n_values = tally_feature(feature, columns, table, node, tally, queue)
         return _binary_split(feature, n_values, tally, queue, listed)
     n_branches, leads_gaps = as_index(candidate.n_values), candidate.choice & GAPS_FIRST
     missing_branch = candidate.choice & WITHOUT_FLAGS if leads_gaps else NO_BRANCH

@@ -24,11 +24,12 @@ class SpareLists(Bundle):
 def node_entries(
     node: NodeRows, slot: int, lists: SpareLists, rules: Rules, visit: int
 ) -> np.ndarray:
-    prefetch_list(node.stack.order, slot + 2, node.start, node.start + len(node.rows))
     entries = node.stack.order[slot, node.start : node.start + len(node.rows)]
     if rules.sorts_once:
         _filter(node.stack.order[slot], node.lookup.visit_of, visit, lists.filtered)
         entries = lists.filtered[: len(node.rows)]
+    else:
+        prefetch_list(node.stack.order, slot + 2, node.start, node.start + len(node.rows))
     return entries
 
 

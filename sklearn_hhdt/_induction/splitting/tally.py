@@ -1,6 +1,6 @@
 """The class weights of each value of a nominal feature, within one node.
 
-Reads a column of codes and the node's rows; writes a `Tally`.
+Reads a `Crosstab`, or a column of codes and the node's rows; writes a `Tally`.
 """
 
 import numpy as np
@@ -13,10 +13,9 @@ from ..data.entries import row_of
 from ..data.table import Table
 from ..plan import ONE_VS_REST, SCORE_CLASS_FILLED, SCORE_FILLED, SEND_LEARNED
 from ..scoring.batch import cleared
-from .cut_queue import CutQueue, SearchState
+from .crosstab import Crosstab
+from .cut_queue import CutQueue
 from .split import NodeRows, add_local, heads_of
-
-MAX_DENSE_CELLS = 256
 
 
 class Tally(Bundle):
@@ -28,8 +27,8 @@ class Tally(Bundle):
     weights: np.ndarray  # by line
     real_rows: np.ndarray  # heads by value; counted only where branches need a number of them
     order: np.ndarray  # sort key (high half) and place in `values` (low half)
-    dense: np.ndarray  # working space of `_count_densely`
     vectors: np.ndarray  # (3, n_classes) working space
+    crosstab: Crosstab
 
 
 @view
@@ -47,23 +46,6 @@ def rows_at(tally: Tally, place: int) -> int:
     return tally.real_rows[tally.values[place] >> 32]
 
 
-@helper
-def count_real_rows(
-    codes: np.ndarray,
-    n_declared: int,
-    n_values: int,
-    node: NodeRows,
-    state: SearchState,
-    tally: Tally,
-) -> None:
-    """Those of the values in the tally, and of the gaps."""
-    tally.real_rows[n_declared] = 0
-    for place in range(n_values):
-        tally.real_rows[tally.values[place] >> 32] = 0
-    for row in node.rows if state.min_rows else node.rows[:0]:
-        tally.real_rows[codes[row]] += heads_of(node.lookup, row, state.node)
-
-
 @inlined
 def add_scaled(target: np.ndarray, source: np.ndarray, factor: float) -> None:
     for index in range(len(target)):
@@ -72,13 +54,21 @@ def add_scaled(target: np.ndarray, source: np.ndarray, factor: float) -> None:
 
 @helper
 def count_values(
-    codes: np.ndarray, n_values: int, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
+    codes: np.ndarray,
+    slot: int,
+    n_values: int,
+    table: Table,
+    node: NodeRows,
+    tally: Tally,
+    queue: CutQueue,
 ) -> int:
     """Fill the tally, and return the number of values. Missing ones go to its last line."""
     n_present = queue.batch.shape.n_present
-    n_lines = _count_densely(codes, n_values, table, node, tally, queue)
-    if not n_lines:
-        n_lines = _count_sparsely(codes, table, node, n_present, tally)
+    tally.real_rows[n_values] = 0
+    if slot < len(tally.crosstab.starts):
+        n_lines = _copy_from_crosstab(slot, n_values, tally, queue)
+    else:
+        n_lines = _count_rows(codes[slot], table, node, tally, queue)
     missing = cleared(tally.counts[len(tally.counts) - 1], n_present)
     if tally.line_of[n_values] >= 0:
         add_scaled(missing, tally.counts[tally.line_of[n_values]], 1.0)
@@ -98,48 +88,39 @@ def count_values(
 
 
 @inlined
-def _count_sparsely(
-    codes: np.ndarray, table: Table, node: NodeRows, n_present: int, tally: Tally
+def _copy_from_crosstab(slot: int, n_values: int, tally: Tally, queue: CutQueue) -> int:
+    crosstab, n_lines = tally.crosstab, 0
+    for value in range(n_values + 1):
+        place, weight = np.uint64(crosstab.starts[slot] + value), 0.0
+        for label in range(queue.batch.shape.n_present):
+            tally.counts[n_lines, label] = crosstab.weights[label, place]
+            weight += crosstab.weights[label, place]
+        if weight:
+            tally.line_of[value], tally.values[n_lines] = n_lines, (value << 32) | n_lines
+            tally.real_rows[value] = crosstab.heads[place] if queue.state.min_rows else 0
+            n_lines += 1
+    return n_lines
+
+
+@on_demand
+def _count_rows(
+    codes: np.ndarray, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
 ) -> int:
-    n_lines = 0
+    n_lines, n_present, state = 0, queue.batch.shape.n_present, queue.state
     for position in range(len(node.rows)):
         row = node.rows[position]
         line = tally.line_of[codes[row]]
         if line < 0:
             line = tally.line_of[codes[row]] = n_lines
             tally.values[line] = (np.int64(codes[row]) << 32) | line
+            tally.real_rows[codes[row]] = 0
             cleared(tally.counts[line], n_present)
             n_lines += 1
         counts = tally.counts[np.uint32(line)]
         add_local(counts, n_present, table, node.lookup, row, node.weights[position])
+    for row in node.rows if state.min_rows else node.rows[:0]:
+        tally.real_rows[codes[row]] += heads_of(node.lookup, row, state.node)
     return n_lines
-
-
-@only_in(CLASSES, otherwise=0)
-def _count_densely(
-    codes: np.ndarray, n_values: int, table: Table, node: NodeRows, tally: Tally, queue: CutQueue
-) -> int:
-    """Rows take turns among four copies of each cell, so that none waits for the last one's sum.
-
-    Returns 0 where that would not pay.
-    """
-    n_cells = (n_values + 1) * queue.batch.shape.n_classes
-    if len(table.soft) or n_cells > min(MAX_DENSE_CELLS, len(node.rows) // 4):
-        return 0
-    local, dense = node.lookup.local, tally.dense
-    cleared(dense, 4 * n_cells)
-    for position in range(len(node.rows)):
-        row = node.rows[position]
-        cell = np.int64(codes[row]) * len(local) + table.y[row]
-        dense[np.uint64(4 * cell + (position & 3))] += node.weights[position]
-    for value in range(n_values + 1):
-        tally.line_of[value], tally.values[value] = value, (value << 32) | value
-        for label in range(len(local)):
-            if local[label] >= 0:
-                at = 4 * (value * len(local) + label)
-                total = dense[at] + dense[at + 1] + dense[at + 2] + dense[at + 3]
-                tally.counts[value, local[label]] = total
-    return n_values + 1
 
 
 @only_in(CLASSES, AMOUNTS, otherwise=False)

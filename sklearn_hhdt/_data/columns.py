@@ -59,6 +59,8 @@ def as_categorical(column: Column) -> Categorical:
     import pandas as pd
 
     values = column.values if isinstance(column, Instants) else column
+    if values.dtype.kind == "b" and values.any() and not values.all():
+        return Categorical(values.astype(np.int8), [False, True], is_declared=False)
     if values.dtype.kind in "biuf" and (small := _as_small_codes(values)) is not None:
         return small
     dtype = object if values.dtype.kind in "OSUT" else None

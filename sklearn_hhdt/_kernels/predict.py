@@ -31,6 +31,7 @@ ALL_CHILDREN = -2
 ROWS_PER_GROUP = 128
 _CELLS_PER_CACHE_LINE = 8
 _MAX_PREFETCHED_COLUMNS = 64  # a path reads too little of a wider row
+_MAX_SURVEYED_COLUMNS = 512
 
 
 # The little that a numeric test needs, so that more of a tree fits in the processor's cache.
@@ -174,7 +175,10 @@ def survey_rows(
     At a gap a row is counted in the heaviest child, but its values are measured in all of them.
     """
     below, above = out.below, out.above
+    n_fetched = X.shape[1] if X.shape[1] <= min(_MAX_SURVEYED_COLUMNS, len(model.nodes)) else 0
     for row in range(len(X)):
+        for column in range(0, n_fetched, _CELLS_PER_CACHE_LINE):
+            prefetch(X[min(row + 2, len(X) - 1)], column)
         push_share(stack, 0, 1.0)
         while stack.height.n:
             index = pop(stack)

@@ -13,10 +13,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import Bunch
 
-from sklearn_hhdt import EvolvedSplitTreeClassifier, HeadDTClassifier
+from sklearn_hhdt import EvolvedSplitTreeClassifier, HeadDTClassifier, HeadDTRegressor
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import study
@@ -78,11 +78,12 @@ def fit(folder):
     print(f"fit, geometric mean: {study.geometric_mean(ratios):.1f}x")
 
 
-def against_peer(title, model, X, y, encoded):
+def against_peer(title, model, X, y, encoded, repeats=15):
     """The two take turns, so that a busy spell of the machine does not fall on one alone."""
-    peer = DecisionTreeClassifier(criterion="entropy")
+    is_regressor = isinstance(model, HeadDTRegressor)
+    peer = DecisionTreeRegressor() if is_regressor else DecisionTreeClassifier(criterion="entropy")
     works = lambda: model.fit(X, y), lambda: peer.fit(*encoded)
-    time, peer_time = np.min([[study.seconds(work) for work in works] for _ in range(15)], axis=0)
+    time, peer_time = np.min([list(map(study.seconds, works)) for _ in range(repeats)], axis=0)
     print(f"{title}: {time:.4f} s; scikit-learn {peer_time:.4f} s; {peer_time / time:.1f}x")
     return peer_time / time
 
@@ -111,6 +112,30 @@ def nominal(folder):
         against_peer(f"{data.name}, a frame", HeadDTClassifier(), data.data, data.target, encoded)
         model = HeadDTClassifier(categorical_features=data.data.columns.isin(names))
         against_peer(f"{data.name}, codes", model, *encoded, encoded)
+
+
+def few_valued_tables():
+    rng, (X, y) = np.random.default_rng(0), generated(20_000, 20)
+    ratings = np.clip((1.2 * X).round() + 5, 0, 9)
+    indicators = pd.get_dummies(pd.DataFrame(ratings).astype("category"))
+    yield "one-hot numbers", indicators.to_numpy(float), y
+    yield "one-hot booleans", indicators, y
+    words, genotypes = rng.poisson(0.02, (2_000, 2_000)), rng.binomial(2, 0.2, (1_000, 4_000))
+    yield "word counts", 1.0 * words, words[:, :40].sum(axis=1) + rng.normal(0, 0.5, 2_000) > 0.8
+    yield "genotypes", 1.0 * genotypes, genotypes[:, :5].sum(axis=1) + rng.normal(size=1_000) > 2
+    for share in (0, 0.1, 0.3):
+        yield (
+            f"ratings, {share:.0%} gaps",
+            np.where(rng.random(X.shape) < share, np.nan, ratings),
+            y,
+        )
+
+
+def few_values(_):
+    for title, X, y in few_valued_tables():
+        amounts = y + np.random.default_rng(1).normal(0, 0.5, len(y))
+        against_peer(f"{title}, classes", HeadDTClassifier(), X, y, (X, y), 5)
+        against_peer(f"{title}, amounts", HeadDTRegressor(), X, amounts, (X, amounts), 5)
 
 
 def sums(folder):
@@ -173,7 +198,8 @@ def scaling(_):
 
 
 PARTS = {
-    part.__name__: part for part in (fit, small, nominal, sums, frames, predict, start, scaling)
+    part.__name__: part
+    for part in (fit, small, nominal, few_values, sums, frames, predict, start, scaling)
 }
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder that holds uci/ and gene/")

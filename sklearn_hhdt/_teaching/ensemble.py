@@ -11,6 +11,7 @@ from .._induction.data.encoder import Encoder
 from .._induction.data.trends import find_trends
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
+from .effects import Effects, fit_effects
 from .forests import Planter, Trees
 from .hazards import fit_hazards
 from .linear import Linear, fit_logistic, fit_ridge
@@ -26,6 +27,8 @@ _MAX_CLASSES_OF_REGRESSION = 50
 _BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
 _DEEP_BOOSTING_ROWS = 10_000  # so many show how more than three columns interact
 _RIDGE = 10.0
+# So many categories get an indicator. A column with more gets its effects on so many classes.
+_FEW_CATEGORIES, _MAX_EFFECTS = 12, 8
 _MAX_HAZARD_COLUMNS, _MIN_HAZARD_COLUMNS, _FALSE_SHARE = 100, 10, 0.2
 
 
@@ -37,6 +40,7 @@ class Member(NamedTuple):
 
 class Ensemble(NamedTuple):
     encode: Encoder
+    effects: Effects
     members: list[Member]
     finish: Any  # from the members' total to the answers
     width: int  # of the answers
@@ -44,13 +48,14 @@ class Ensemble(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return sum(member.model.nbytes for member in self.members)
+        return self.effects.nbytes + sum(member.model.nbytes for member in self.members)
 
     def answer(self, X: np.ndarray) -> np.ndarray:
-        parts = batches(len(X), self.encode.width + self.width)
-        return np.concatenate([self._answer(self.encode(X[rows, self.features])) for rows in parts])
+        parts = batches(len(X), self.encode.width + len(self.effects.tables) + self.width)
+        return np.concatenate([self._answer(X[rows, self.features]) for rows in parts])
 
-    def _answer(self, Z: np.ndarray) -> np.ndarray:
+    def _answer(self, X: np.ndarray) -> np.ndarray:
+        Z = np.column_stack([self.encode(X), *self.effects(X)])
         return self.finish(sum(say * then(model(Z)) for model, say, then in self.members))
 
 
@@ -61,19 +66,27 @@ def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) ->
     y = y if encoded.times is None else encoded.times["event"].astype(np.intp)
     n_classes, order = int(y.max()) + 1, _classes_first(y, seed)
     rows = order[: max(n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
-    encode = Encoder(X[rows], encoded.features["n_values"][features])
-    rows = rows[: max(n_classes, _MIN_ROWS, _MAX_CELLS // encode.width)]
-    planter = Planter(encode(X[rows]), weights[rows] / weights[rows].mean(), seed)
+    X, n_values = X[rows], encoded.features["n_values"][features]
+    encode = Encoder(X, n_values, n_categories=_FEW_CATEGORIES)
+    targets = _effect_targets(encoded, y, weights, rows)
+    effects, held_out = fit_effects(X, n_values, _FEW_CATEGORIES, *targets)
+    some = slice(max(n_classes, _MIN_ROWS, _MAX_CELLS // (encode.width + len(held_out))))
+    Z, rows = np.column_stack([encode(X[some]), *(each[some] for each in held_out)]), rows[some]
+    planter = Planter(Z, weights[rows] / weights[rows].mean(), seed)
     if encoded.times is not None:
         models = fit_hazards(planter, encoded.times[rows])
         members = [Member(model, 1 / len(models)) for model in models]
-        return Ensemble(encode, members, lambda total: np.exp(np.clip(total, -30, 30)), 1, features)
+        return Ensemble(
+            encode, effects, members, lambda total: np.exp(np.clip(total, -30, 30)), 1, features
+        )
     if encoded.target.decides:
         members = _class_members(planter, y[rows], loss == "log_loss")
-        return Ensemble(encode, members, lambda total: _shares(total, n_classes), n_classes)
+        return Ensemble(
+            encode, effects, members, lambda total: _shares(total, n_classes), n_classes
+        )
     origin, span = encoded.y.min(), np.ptp(encoded.y) or 1.0
     members = _amount_members(planter, (encoded.y[rows] - origin) / span, LOSSES[loss].link is LOG)
-    return Ensemble(encode, members, lambda total: origin + span * total, 1)
+    return Ensemble(encode, effects, members, lambda total: origin + span * total, 1)
 
 
 def _features_to_read(encoded: Encoded) -> Any:
@@ -83,6 +96,16 @@ def _features_to_read(encoded: Encoded) -> Any:
         return slice(None)
     trends = find_trends(encoded.table, encoded.given.cases, n_values)
     return trends.promising(_MIN_HAZARD_COLUMNS, _MAX_HAZARD_COLUMNS, _FALSE_SHARE)
+
+
+def _effect_targets(
+    encoded: Encoded, y: np.ndarray, weights: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of some rows, with their weights. Times count as rates, which their exposures weigh."""
+    if encoded.scale:
+        return encoded.table.amounts[None, rows], encoded.table.weights[rows]
+    common = np.argsort(-np.bincount(y), kind="stable")
+    return y[rows] == common[: _MAX_EFFECTS if len(common) > 2 else 1, None], weights[rows]
 
 
 def _classes_first(y: np.ndarray, seed: int) -> np.ndarray:

@@ -18,11 +18,14 @@ from sklearn_hhdt import (
     ESCGESearch,
     EvolvedSplitTreeClassifier,
     HeadDTClassifier,
+    HeadDTRegressor,
+    HeadDTSurvival,
     MOHeadDTSearch,
     export_rules,
     from_json,
     to_json,
 )
+from sklearn_hhdt._teaching.effects import fit_effects
 
 X, y = make_classification(200, 5, random_state=0)
 FOR_RISK = {"loss": "log_loss", "pruning": None, "max_leaf_nodes": 6}
@@ -126,6 +129,35 @@ def test_the_ensemble_takes_any_table(n_rows, loss):
     proba = model.fit(table, labels, weights * np.linspace(1, 2, n_rows)).predict_proba(table)
     np.testing.assert_allclose(proba.sum(axis=1), 1)
     assert model.tree_.class_rows[0].sum() == weights.sum()
+
+
+@pytest.mark.parametrize("kind", ["two classes", "three classes", "amounts", "times"])
+def test_the_ensemble_knows_more_than_the_commonest_categories(kind):
+    """The 50 commonest have no effect; the sign of each of the others is that of its code."""
+    rng = np.random.default_rng(0)
+    codes = np.append(np.repeat(range(50), 30), np.repeat(range(50, 110), 25))
+    effects = np.where(codes < 50, 0, 2.0 * (codes % 2) - 1)
+    X = pd.DataFrame({"place": pd.Categorical(codes), "noise": rng.normal(size=len(codes))})
+    noisy, tree = effects + rng.normal(0, 0.7, len(X)), {"max_leaf_nodes": 3, "teacher": "auto"}
+    if kind == "times":
+        y = pd.DataFrame({"event": True, "time": rng.exponential(np.exp(-effects))})
+        answers = np.log(HeadDTSurvival(**tree, random_state=0).fit(X, y).predict(X))
+    elif kind == "amounts":
+        answers = HeadDTRegressor(**tree, random_state=0).fit(X, noisy).predict(X)
+    else:
+        y = np.digitize(noisy, [0] if kind == "two classes" else [-0.5, 0.5])
+        risks = {"binary_splits": True, "loss": "log_loss", "pruning": None, "random_state": 0}
+        model = HeadDTClassifier("gini", **tree, **risks).fit(X, y)
+        answers = model.predict_proba(X) @ model.classes_
+    assert np.corrcoef(answers, effects)[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("n_values", [50, 2_000])
+def test_the_effects_that_the_ensemble_learns_from_leak_nothing(n_values):
+    rng = np.random.default_rng(0)
+    X, y = 1.0 * rng.integers(n_values, size=(2_000, 1)), rng.normal(size=(1, 2_000))
+    effects, (held_out,) = fit_effects(X, np.array([n_values]), 12, y, np.ones(len(X)))
+    assert np.corrcoef(held_out, y)[0, 1] < 0.06 < np.corrcoef(effects(X), y)[0, 1]
 
 
 def test_the_seed_fixes_everything_and_the_tree_keeps_no_teacher():

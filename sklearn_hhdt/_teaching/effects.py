@@ -1,0 +1,61 @@
+"""A nominal column with many values as numbers: what each category does to the target."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_N_FOLDS = 5
+_MAX_PRIOR_ROWS = 200.0
+
+
+class Effects(NamedTuple):
+    tables: list[tuple[int, np.ndarray]]  # a column's place, and a number for a gap and each code
+
+    @property
+    def nbytes(self) -> int:
+        return sum(table.nbytes for _, table in self.tables)
+
+    def __call__(self, X: np.ndarray) -> list[np.ndarray]:
+        return [table[_codes(X[:, place])] for place, table in self.tables]
+
+
+def fit_effects(
+    X: np.ndarray, n_values: np.ndarray, few: int, targets: np.ndarray, weights: np.ndarray
+) -> tuple[Effects, list[np.ndarray]]:
+    """Of the columns with more than a few values, on each target. The rows are in a random order.
+
+    Also returns their own effects, from the other folds, lest an identifier seem to know all.
+    """
+    tables, held_out, weights = [], [], weights / weights.mean()
+    folds = np.arange(len(X)) % _N_FOLDS
+    residuals = weights * (targets - np.average(targets, 1, weights)[:, None])
+    for place in np.flatnonzero(n_values > few).tolist():
+        codes = _codes(X[:, place])
+        if np.count_nonzero(np.bincount(codes)) <= few:
+            continue
+        cells, size = codes * _N_FOLDS + folds, (n_values[place] + 1) * _N_FOLDS
+        sizes = np.bincount(cells, weights, size).reshape(-1, _N_FOLDS)
+        for each in residuals:
+            sums = np.bincount(cells, each, size).reshape(-1, _N_FOLDS)
+            totals, whole = sums.sum(axis=1), sizes.sum(axis=1) + _prior_rows(codes, each, weights)
+            own = (totals[codes] - sums.flat[cells]) / (whole[codes] - sizes.flat[cells])
+            spread = own.std() or np.inf
+            tables.append((place, np.arcsinh(totals / whole / spread).astype(np.float32)))
+            held_out.append(np.arcsinh(own / spread).astype(np.float32))
+    return Effects(tables), held_out
+
+
+def _codes(column: np.ndarray) -> np.ndarray:
+    return np.fmax(column, -1).astype(np.intp) + 1
+
+
+def _prior_rows(codes: np.ndarray, residuals: np.ndarray, weights: np.ndarray) -> float:
+    """A row's variance over that of the categories, which shows in products of two rows of one."""
+    sizes = np.bincount(codes, weights) + 1e-300
+
+    def products(values: np.ndarray) -> float:
+        return np.sum((np.bincount(codes, values) ** 2 - np.bincount(codes, values**2)) / sizes)
+
+    of_rows, shared, pairs = np.mean(residuals**2), products(residuals), products(weights)
+    is_shown = min(shared, pairs) > 0 and of_rows * pairs < _MAX_PRIOR_ROWS * shared
+    return max(of_rows * pairs / shared, 1.0) if is_shown else _MAX_PRIOR_ROWS

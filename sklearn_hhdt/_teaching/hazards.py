@@ -31,22 +31,22 @@ def fit_cox(Z: Any, y: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndar
 
 
 def fit_hazards(planter: Planter, y: np.ndarray) -> list[Linear | Trees]:
-    """Models of the log hazard: Cox's with a ridge, and a little boosting on its baseline."""
+    """Models of the log hazard: Cox's with a ridge, and a little boosting."""
     Z, weights, sets, events = planter.Z, planter.weights, RiskSets(y), y["event"][:, None]
     ridge = _RIDGE + _RIDGE_OF_A_COLUMN * Z.shape[1]
     cox = Linear(fit_cox(sparse.csr_array(Z, dtype=float), y, weights, ridge)[None], np.zeros(1))
     if events.sum() < _BOOSTING_EVENTS or Z.shape[1] > _BOOSTING_COLUMNS:
         return [cox]
-    exposures = sets.exposures(sets.jumps(weights, np.exp(cox(Z)[:, 0])))
 
     def slopes(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        expected = exposures[:, None] * np.exp(scores)
+        """On its own baseline: where effects are strong, that of another model misleads it."""
+        hazards = np.exp(scores)
+        expected = sets.exposures(sets.jumps(weights, hazards[:, 0]))[:, None] * hazards
         return expected - events, expected
 
-    base = np.log([np.sum(weights * y["event"]) / np.sum(weights * exposures)])
     n_rounds = int(np.clip(np.sqrt(events.sum()) * 2, 20, 60))
     habit = {"max_depth": 2, "min_rows": 20, "ridge": 5.0, "n_tried": (Z.shape[1] + 1) // 2}
-    return [cox, planter.boosted(base, slopes, n_rounds, 0.12, **habit)]
+    return [cox, planter.boosted(np.zeros(1), slopes, n_rounds, 0.12, **habit)]
 
 
 def as_hazards(risks: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Callable[[Any], Any]:

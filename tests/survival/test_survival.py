@@ -7,12 +7,15 @@ import pytest
 from scipy.integrate import trapezoid
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import scale
 from support import assert_stability_is_that_of_fresh_samples, survival_table
 
 import sklearn_hhdt as hhdt
 from sklearn_hhdt import HeadDTSurvival, ScorecardSurvival
 from sklearn_hhdt._limits import MAX_CURVE_POINTS
 from sklearn_hhdt._search.scoring.scorers import get_scorer
+from sklearn_hhdt._teaching.forests import Planter
+from sklearn_hhdt._teaching.hazards import fit_hazards
 
 TIMES = [1, 4.5, 9]
 each_shape = pytest.mark.parametrize("kind", [HeadDTSurvival, ScorecardSurvival])
@@ -248,6 +251,18 @@ def test_one_wild_value_does_not_hide_a_column_from_the_teacher():
     model, wild = HeadDTSurvival(random_state=0), np.vstack([[9_999_999, 0, 0], X[1:100]])
     scores = [model.fit(x, y[:100]).score(X[100:], y[100:]) for x in (X[:100], wild)]
     assert scores[1] > scores[0] - 0.02 > 0.65
+
+
+def test_the_teachers_boosting_follows_a_strong_effect_that_coxs_model_misreads():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(size=(1000, 3))
+    y = np.zeros(1000, [("event", bool), ("time", float), ("entry", float)])
+    y["event"], y["time"] = True, rng.exponential(np.exp(-4 * logs[:, 0]))
+    Z = scale(np.exp(logs)).astype(np.float32)
+    cox, boosted = fit_hazards(Planter(Z, np.ones(1000), 0), y)
+    straight, bent = np.corrcoef([logs[:, 0], cox(Z)[:, 0], boosted(Z)[:, 0]])[0, 1:]
+    assert straight < 0.85
+    assert bent > 0.96
 
 
 def test_a_hazard_ratio_of_four_is_found():

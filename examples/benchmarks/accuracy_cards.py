@@ -77,6 +77,7 @@ def search(estimator, **settings):
 OURS = {
     "card-8": lambda: card(max_rules=8),
     "whole-8": lambda: card(max_rules=8, max_points=5),
+    "full-whole": lambda: card(max_rules=8, max_points=5, rule_penalty=0),
     "tree-9": lambda: search(tree(max_leaf_nodes=9), strategy="single"),
     "tree-16": lambda: search(tree(max_leaf_nodes=16), strategy="single"),
     "both": lambda: search([tree(), card()]),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from .._data.encoding import Encoded
-from .._induction.data.encoder import Encoder
+from .._induction.data.encoder import MAX_CATEGORIES, Encoder
 from .._induction.data.trends import find_trends
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
@@ -27,8 +27,7 @@ _MAX_CLASSES_OF_REGRESSION = 50
 _BOOSTING_ROWS, _BOOSTING_COLUMNS, _BOOSTING_CLASSES = 500, 300, 4
 _DEEP_BOOSTING_ROWS = 10_000  # so many show how more than three columns interact
 _RIDGE = 10.0
-# So many categories get an indicator. A column with more gets its effects on so many classes.
-_FEW_CATEGORIES, _MAX_EFFECTS = 12, 8
+_MAX_EFFECTS = 8  # a column of many categories gets its effects on so many classes
 _MAX_HAZARD_COLUMNS, _MIN_HAZARD_COLUMNS, _FALSE_SHARE = 100, 10, 0.2
 
 
@@ -67,9 +66,9 @@ def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) ->
     n_classes, order = int(y.max()) + 1, _classes_first(y, seed)
     rows = order[: max(n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
     X, n_values = X[rows], encoded.features["n_values"][features]
-    encode = Encoder(X, n_values, n_categories=_FEW_CATEGORIES)
+    encode = Encoder(X, n_values)
     targets = _effect_targets(encoded, y, weights, rows)
-    effects, held_out = fit_effects(X, n_values, _FEW_CATEGORIES, *targets)
+    effects, held_out = fit_effects(X, n_values, MAX_CATEGORIES, *targets)
     some = slice(max(n_classes, _MIN_ROWS, _MAX_CELLS // (encode.width + len(held_out))))
     Z, rows = np.column_stack([encode(X[some]), *(each[some] for each in held_out)]), rows[some]
     planter = Planter(Z, weights[rows] / weights[rows].mean(), seed)

@@ -156,7 +156,7 @@ def test_the_ensemble_knows_more_than_the_commonest_categories(kind):
 def test_the_effects_that_the_ensemble_learns_from_leak_nothing(n_values):
     rng = np.random.default_rng(0)
     X, y = 1.0 * rng.integers(n_values, size=(2_000, 1)), rng.normal(size=(1, 2_000))
-    effects, (held_out,) = fit_effects(X, np.array([n_values]), 12, y, np.ones(len(X)))
+    effects, (held_out,) = fit_effects(X, np.array([n_values]), 32, y, np.ones(len(X)))
     assert np.corrcoef(held_out, y)[0, 1] < 0.06 < np.corrcoef(effects(X), y)[0, 1]
 
 

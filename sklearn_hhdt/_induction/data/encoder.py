@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-_MAX_CATEGORIES = 32  # of a column, that get an indicator each
+MAX_CATEGORIES = 32  # of a column, that get an indicator each
 _LARGEST = 1e100
 _TAIL, _FAR = 0.05, 5.0  # of a column's values; and times the range of all between the two tails
 
@@ -22,13 +22,7 @@ def _sane_ranges(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Encoder:
     """Standardised numbers with their tails drawn in, and indicators of gaps and categories."""
 
-    def __init__(
-        self,
-        X: np.ndarray,
-        n_values: np.ndarray,
-        keeps_tails: bool = False,
-        n_categories: int = _MAX_CATEGORIES,
-    ) -> None:
+    def __init__(self, X: np.ndarray, n_values: np.ndarray, keeps_tails: bool = False) -> None:
         self._bend: Any = np.asarray if keeps_tails else np.arcsinh
         self._numeric = np.flatnonzero(n_values < 0)
         self._ranges: Any = -_LARGEST, _LARGEST
@@ -44,7 +38,7 @@ class Encoder:
         places, codes = list[int](), list[int]()
         for place in np.flatnonzero(n_values >= 0).tolist():
             sizes = np.bincount(np.fmax(X[:, place], -1).astype(np.intp) + 1)
-            n_repeated = min(n_categories, max(1, (sizes > 1).sum()))
+            n_repeated = min(MAX_CATEGORIES, max(1, (sizes > 1).sum()))
             most = n_repeated if np.count_nonzero(sizes) > 2 else 1
             common = np.argsort(-sizes, kind="stable")[:most] - 1
             places, codes = places + [place] * len(common), [*codes, *common]

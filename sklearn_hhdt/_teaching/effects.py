@@ -6,6 +6,7 @@ import numpy as np
 
 _N_FOLDS = 5
 _MAX_PRIOR_ROWS = 200.0
+_MIN_MEAN_ROWS = 5  # of a category; rarer ones take credit that no small model can give them
 
 
 class Effects(NamedTuple):
@@ -24,14 +25,14 @@ def fit_effects(
 ) -> tuple[Effects, list[np.ndarray]]:
     """Of the columns with more than a few values, on each target. The rows are in a random order.
 
-    Also returns their own effects, from the other folds, lest an identifier seem to know all.
+    Also returns their own effects, from the other folds, lest a row's target predict itself.
     """
     tables, held_out, weights = [], [], weights / weights.mean()
     folds = np.arange(len(X)) % _N_FOLDS
     residuals = weights * (targets - np.average(targets, 1, weights)[:, None])
     for place in np.flatnonzero(n_values > few).tolist():
         codes = _codes(X[:, place])
-        if np.count_nonzero(np.bincount(codes)) <= few:
+        if not few < np.count_nonzero(np.bincount(codes)) <= len(X) / _MIN_MEAN_ROWS:
             continue
         cells, size = codes * _N_FOLDS + folds, (n_values[place] + 1) * _N_FOLDS
         sizes = np.bincount(cells, weights, size).reshape(-1, _N_FOLDS)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._induction.data.columns import gap_first_codes
 from .._induction.data.survey import hash_rows, tally_bins
 from .schema import Schema
 
@@ -43,7 +44,7 @@ def profile_columns(
             "range": ends,
         }
         if size > _MAX_CATEGORIES:
-            tallies = np.bincount(np.fmax(X[:, feature], -1).astype(int) + 1, weights)[1:].tolist()
+            tallies = np.bincount(gap_first_codes(X[:, feature]), weights)[1:].tolist()
         if feature in schema.categories:  # about as many new rows will have an unseen category
             profiles[feature]["singles"] = tallies.count(1)
     return profiles

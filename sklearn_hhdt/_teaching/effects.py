@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._induction.data.columns import gap_first_codes
+
 _N_FOLDS = 5
 _MAX_PRIOR_ROWS = 200.0
 _MIN_MEAN_ROWS = 5  # of a category; rarer ones take credit that no small model can give them
@@ -17,7 +19,7 @@ class Effects(NamedTuple):
         return sum(table.nbytes for _, table in self.tables)
 
     def __call__(self, X: np.ndarray) -> list[np.ndarray]:
-        return [table[_codes(X[:, place])] for place, table in self.tables]
+        return [table[gap_first_codes(X[:, place])] for place, table in self.tables]
 
 
 def fit_effects(
@@ -31,7 +33,7 @@ def fit_effects(
     folds = np.arange(len(X)) % _N_FOLDS
     residuals = weights * (targets - np.average(targets, 1, weights)[:, None])
     for place in np.flatnonzero(n_values > few).tolist():
-        codes = _codes(X[:, place])
+        codes = gap_first_codes(X[:, place])
         if not few < np.count_nonzero(np.bincount(codes)) <= len(X) / _MIN_MEAN_ROWS:
             continue
         cells, size = codes * _N_FOLDS + folds, (n_values[place] + 1) * _N_FOLDS
@@ -44,10 +46,6 @@ def fit_effects(
             tables.append((place, np.arcsinh(totals / whole / spread).astype(np.float32)))
             held_out.append(np.arcsinh(own / spread).astype(np.float32))
     return Effects(tables), held_out
-
-
-def _codes(column: np.ndarray) -> np.ndarray:
-    return np.fmax(column, -1).astype(np.intp) + 1
 
 
 def _prior_rows(codes: np.ndarray, residuals: np.ndarray, weights: np.ndarray) -> float:

@@ -187,3 +187,8 @@ def _finish_sort(rows: np.ndarray, values: np.ndarray) -> bool:
         if budget < 0:
             return False
     return True
+
+
+def gap_first_codes(column: np.ndarray) -> np.ndarray:
+    """A nominal column as places to count in: 0 for a gap, and its categories from 1."""
+    return np.fmax(column, -1).astype(np.intp) + 1

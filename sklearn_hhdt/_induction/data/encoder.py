@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from .columns import gap_first_codes
+
 MAX_CATEGORIES = 32  # of a column, that get an indicator each
 _LARGEST = 1e100
 _TAIL, _FAR = 0.05, 5.0  # of a column's values; and times the range of all between the two tails
@@ -37,7 +39,7 @@ class Encoder:
         self._spreads[self._spreads == 0] = 1
         places, codes = list[int](), list[int]()
         for place in np.flatnonzero(n_values >= 0).tolist():
-            sizes = np.bincount(np.fmax(X[:, place], -1).astype(np.intp) + 1)
+            sizes = np.bincount(gap_first_codes(X[:, place]))
             n_repeated = min(MAX_CATEGORIES, max(1, (sizes > 1).sum()))
             most = n_repeated if np.count_nonzero(sizes) > 2 else 1
             common = np.argsort(-sizes, kind="stable")[:most] - 1

@@ -11,6 +11,7 @@ import numpy as np
 from ..._kernels.nodes import LEAF, LOOSE
 from ..._model.terms import on_column
 from ..._model.tests import Test
+from ..data.columns import gap_first_codes
 from .fitting import MAX_TERMS_FOR_SPLITS, Fit, Fitter
 from .products import N_SPARE_LINES, add_products, errors_of_cuts
 
@@ -80,7 +81,7 @@ class SplitFinder:
         return values, charges
 
     def _by_mean_residual(self, values: np.ndarray) -> tuple[np.ndarray, float]:
-        codes, weights = np.fmax(values, -1).astype(np.intp) + 1, self._weights
+        codes, weights = gap_first_codes(values), self._weights
         totals = np.bincount(codes, weights)
         means = np.bincount(codes, weights * self._residuals) / (
             totals + _CATEGORY_PRIOR * weights.sum() / len(weights)

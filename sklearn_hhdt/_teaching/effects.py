@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._induction.data.columns import gap_first_codes
+from .._induction.data.encoder import MAX_CATEGORIES
 
 _N_FOLDS = 5
 _MAX_PRIOR_ROWS = 200.0
@@ -23,18 +24,18 @@ class Effects(NamedTuple):
 
 
 def fit_effects(
-    X: np.ndarray, n_values: np.ndarray, few: int, targets: np.ndarray, weights: np.ndarray
+    X: np.ndarray, n_values: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> tuple[Effects, list[np.ndarray]]:
-    """Of the columns with more than a few values, on each target. The rows are in a random order.
+    """On each target, of columns with more values than indicators. The rows are in a random order.
 
     Also returns their own effects, from the other folds, lest a row's target predict itself.
     """
     tables, held_out, weights = [], [], weights / weights.mean()
     folds = np.arange(len(X)) % _N_FOLDS
     residuals = weights * (targets - np.average(targets, 1, weights)[:, None])
-    for place in np.flatnonzero(n_values > few).tolist():
+    for place in np.flatnonzero(n_values > MAX_CATEGORIES).tolist():
         codes = gap_first_codes(X[:, place])
-        if not few < np.count_nonzero(np.bincount(codes)) <= len(X) / _MIN_MEAN_ROWS:
+        if not MAX_CATEGORIES < np.count_nonzero(np.bincount(codes)) <= len(X) / _MIN_MEAN_ROWS:
             continue
         cells, size = codes * _N_FOLDS + folds, (n_values[place] + 1) * _N_FOLDS
         sizes = np.bincount(cells, weights, size).reshape(-1, _N_FOLDS)

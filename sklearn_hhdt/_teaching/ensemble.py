@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from .._data.encoding import Encoded
-from .._induction.data.encoder import MAX_CATEGORIES, Encoder
+from .._induction.data.encoder import Encoder
 from .._induction.data.trends import find_trends
 from .._kernels.interruption import batches
 from .._model.losses import LOG, LOSSES
@@ -67,8 +67,7 @@ def fit_ensemble(encoded: Encoded, weights: np.ndarray, seed: int, loss: str) ->
     rows = order[: max(n_classes, _MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // X.shape[1]))]
     X, n_values = X[rows], encoded.features["n_values"][features]
     encode = Encoder(X, n_values)
-    targets = _effect_targets(encoded, y, weights, rows)
-    effects, held_out = fit_effects(X, n_values, MAX_CATEGORIES, *targets)
+    effects, held_out = fit_effects(X, n_values, *_effect_targets(encoded, y, weights, rows))
     some = slice(max(n_classes, _MIN_ROWS, _MAX_CELLS // (encode.width + len(held_out))))
     Z, rows = np.column_stack([encode(X[some]), *(each[some] for each in held_out)]), rows[some]
     planter = Planter(Z, weights[rows] / weights[rows].mean(), seed)

@@ -156,13 +156,13 @@ def test_the_ensemble_knows_more_than_the_commonest_categories(kind):
 def test_the_effects_that_the_ensemble_learns_from_leak_nothing(n_values):
     rng = np.random.default_rng(0)
     X, y = 1.0 * rng.integers(n_values, size=(2_000, 1)), rng.normal(size=(1, 2_000))
-    effects, (held_out,) = fit_effects(X, np.array([n_values]), 32, y, np.ones(len(X)))
+    effects, (held_out,) = fit_effects(X, np.array([n_values]), y, np.ones(len(X)))
     assert np.corrcoef(held_out, y)[0, 1] < 0.06 < np.corrcoef(effects(X), y)[0, 1]
 
 
 def test_a_column_that_nearly_names_the_rows_has_no_effects():
     X, y = np.arange(400.0)[:, None] // 2, np.arange(400.0)[None]
-    effects, held_out = fit_effects(X, np.array([200]), 32, y, np.ones(len(X)))
+    effects, held_out = fit_effects(X, np.array([200]), y, np.ones(len(X)))
     assert effects(X) == held_out == []
 
 
